@@ -1,0 +1,21 @@
+"""Bundle each `frontend/AREA/NAME.entry.ts` into the package's `assets/barnraise/NAME.js`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from deno import find_deno_bin
+
+FRONTEND = Path(__file__).parent
+ASSETS = FRONTEND.parent / "platform" / "barnraise" / "assets" / "barnraise"
+
+
+def build(pattern: str = "*") -> None:
+    for entry in sorted(FRONTEND.glob(f"*/{pattern}.entry.ts")):
+        bundle = ASSETS / entry.name.replace(".entry.ts", ".js")
+        options = ["--quiet", "--minify", "--format=iife", "--platform=browser", f"--output={bundle}"]
+        subprocess.run([find_deno_bin(), "bundle", *options, entry], cwd=FRONTEND, check=True)
+
+
+if __name__ == "__main__":
+    build(*sys.argv[1:])

@@ -1,0 +1,43 @@
+"""Messages that say "look at the database now". A lost one costs time only: the sweep repeats it."""
+
+import logging
+from collections.abc import Callable
+from enum import StrEnum
+
+from asgiref.sync import async_to_sync
+from celery import current_app
+from channels.layers import get_channel_layer
+from django.db import transaction
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+log = logging.getLogger(__name__)
+
+DISPATCHERS = "dispatchers"
+
+
+class Task(StrEnum):
+    """Celery tasks by name, so that an app can wake one that lives above it."""
+
+    PARTITION = "partition"
+    PREPARE = "prepare"
+    COMPUTE = "compute"
+    REDUCE = "reduce"
+
+
+def wake_workers(task: Task) -> None:
+    _after_commit(lambda: current_app.send_task(task.value, expires=30, retry=False))
+
+
+def wake_dispatchers() -> None:
+    _after_commit(lambda: async_to_sync(get_channel_layer().group_send)(DISPATCHERS, {"type": "work"}))
+
+
+def _after_commit(send: Callable[[], object]) -> None:
+    def try_to_send() -> None:
+        try:
+            send()
+        except (OperationalError, RedisError, OSError) as error:
+            log.warning("Redis did not take a hint, so the sweep will find the work: %s", error)
+
+    transaction.on_commit(try_to_send)
