@@ -1,21 +1,14 @@
-import django.db.models.deletion
-from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        ("auth", "0012_alter_user_first_name_max_length"),
-        ("datasets", "0001_initial"),
-        ("volunteers", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name="ServerWorker",
+            name="Attempt",
             fields=[
                 (
                     "id",
@@ -23,9 +16,81 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200, unique=True)),
-                ("cores", models.SmallIntegerField()),
-                ("seen_at", models.DateTimeField()),
+                (
+                    "by",
+                    models.CharField(
+                        choices=[("server", "Server"), ("trusted", "Trusted"), ("anonymous", "Anonymous")],
+                        max_length=10,
+                    ),
+                ),
+                ("network", models.CharField(blank=True, max_length=20)),
+                (
+                    "host",
+                    models.CharField(blank=True, help_text="The server worker's machine.", max_length=200),
+                ),
+                ("as_partner", models.BooleanField(default=False)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("open", "being computed"),
+                            ("returned", "awaits confirmation"),
+                            ("accepted", "Accepted"),
+                            ("confirmed", "confirmed the accepted result"),
+                            ("rejected", "differed from the server's result"),
+                            ("erred", "Erred"),
+                            ("expired", "Expired"),
+                            ("abandoned", "given back"),
+                            ("unneeded", "no longer needed"),
+                        ],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("leased_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "deadline",
+                    models.DateTimeField(
+                        help_text="No renewal goes past it. The server has none.", null=True
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("records", models.BigIntegerField()),
+                (
+                    "bytes_served",
+                    models.IntegerField(default=0, help_text="Its share of the lease's download."),
+                ),
+                (
+                    "bytes_saved",
+                    models.IntegerField(default=0, help_text="What the jobs riding with it paid for."),
+                ),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                (
+                    "output",
+                    models.BinaryField(help_text="A small result; a large one is in storage.", null=True),
+                ),
+                ("output_name", models.TextField(blank=True)),
+                ("counters", models.JSONField(null=True)),
+                ("skipped_count", models.IntegerField(default=0)),
+                ("request_ms", models.FloatField(null=True)),
+                ("init_ms", models.FloatField(null=True)),
+                ("map_ms", models.FloatField(null=True)),
+                ("group_ms", models.FloatField(null=True)),
+                ("combine_ms", models.FloatField(null=True)),
+                ("upload_ms", models.FloatField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Exclusion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -147,30 +212,28 @@ class Migration(migrations.Migration):
                 ("answer_rows", models.BigIntegerField(default=0)),
                 ("answer_format", models.SmallIntegerField(default=1)),
                 ("tidied", models.BooleanField(default=False, help_text="Its intermediate files are gone.")),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="jobs",
-                        to="datasets.dataset",
-                    ),
-                ),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-                (
-                    "trusted_group",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="auth.group"
-                    ),
-                ),
             ],
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="ReducePart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("claim", models.UUIDField(editable=False, null=True)),
+                ("claimed_until", models.DateTimeField(editable=False, null=True)),
+                ("number", models.SmallIntegerField()),
+                (
+                    "stored_name",
+                    models.TextField(blank=True, help_text="Its sorted output, once it is done."),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ScheduleEntry",
@@ -214,31 +277,13 @@ class Migration(migrations.Migration):
                 ("strikes", models.SmallIntegerField(default=0, help_text="Attempts that erred or expired.")),
                 ("partner_network", models.CharField(blank=True, max_length=20)),
                 ("partner_until", models.DateTimeField(null=True)),
-                (
-                    "chunk",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        to="datasets.chunk",
-                    ),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="entries",
-                        to="jobs.job",
-                    ),
-                ),
             ],
             options={
                 "verbose_name_plural": "schedule entries",
             },
         ),
         migrations.CreateModel(
-            name="Attempt",
+            name="ServerWorker",
             fields=[
                 (
                     "id",
@@ -246,105 +291,9 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                (
-                    "by",
-                    models.CharField(
-                        choices=[("server", "Server"), ("trusted", "Trusted"), ("anonymous", "Anonymous")],
-                        max_length=10,
-                    ),
-                ),
-                ("network", models.CharField(blank=True, max_length=20)),
-                (
-                    "host",
-                    models.CharField(blank=True, help_text="The server worker's machine.", max_length=200),
-                ),
-                ("as_partner", models.BooleanField(default=False)),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[
-                            ("open", "being computed"),
-                            ("returned", "awaits confirmation"),
-                            ("accepted", "Accepted"),
-                            ("confirmed", "confirmed the accepted result"),
-                            ("rejected", "differed from the server's result"),
-                            ("erred", "Erred"),
-                            ("expired", "Expired"),
-                            ("abandoned", "given back"),
-                            ("unneeded", "no longer needed"),
-                        ],
-                        default="open",
-                        max_length=10,
-                    ),
-                ),
-                ("error", models.TextField(blank=True)),
-                ("leased_at", models.DateTimeField()),
-                ("expires_at", models.DateTimeField()),
-                (
-                    "deadline",
-                    models.DateTimeField(
-                        help_text="No renewal goes past it. The server has none.", null=True
-                    ),
-                ),
-                ("finished_at", models.DateTimeField(null=True)),
-                ("records", models.BigIntegerField()),
-                (
-                    "bytes_served",
-                    models.IntegerField(default=0, help_text="Its share of the lease's download."),
-                ),
-                (
-                    "bytes_saved",
-                    models.IntegerField(default=0, help_text="What the jobs riding with it paid for."),
-                ),
-                ("digest", models.CharField(blank=True, max_length=64)),
-                (
-                    "output",
-                    models.BinaryField(help_text="A small result; a large one is in storage.", null=True),
-                ),
-                ("output_name", models.TextField(blank=True)),
-                ("counters", models.JSONField(null=True)),
-                ("skipped_count", models.IntegerField(default=0)),
-                ("request_ms", models.FloatField(null=True)),
-                ("init_ms", models.FloatField(null=True)),
-                ("map_ms", models.FloatField(null=True)),
-                ("group_ms", models.FloatField(null=True)),
-                ("combine_ms", models.FloatField(null=True)),
-                ("upload_ms", models.FloatField(null=True)),
-                (
-                    "visit",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="volunteers.visit",
-                    ),
-                ),
-                (
-                    "volunteer",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="attempts",
-                        to="volunteers.volunteer",
-                    ),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="jobs.job"
-                    ),
-                ),
-                (
-                    "entry",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="attempts",
-                        to="jobs.scheduleentry",
-                    ),
-                ),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("cores", models.SmallIntegerField()),
+                ("seen_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -359,110 +308,6 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("stored_name", models.TextField()),
                 ("size", models.IntegerField()),
-                (
-                    "job",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="side_files", to="jobs.job"
-                    ),
-                ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Exclusion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "volunteer",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="exclusions",
-                        to="volunteers.volunteer",
-                    ),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="exclusions",
-                        to="jobs.job",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("job", "volunteer"), name="one_exclusion")],
-            },
-        ),
-        migrations.CreateModel(
-            name="ReducePart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("claim", models.UUIDField(editable=False, null=True)),
-                ("claimed_until", models.DateTimeField(editable=False, null=True)),
-                ("number", models.SmallIntegerField()),
-                (
-                    "stored_name",
-                    models.TextField(blank=True, help_text="Its sorted output, once it is done."),
-                ),
-                (
-                    "job",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="reduce_parts",
-                        to="jobs.job",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("job", "number"), name="one_reduce_a_part")],
-            },
-        ),
-        migrations.AddIndex(
-            model_name="scheduleentry",
-            index=models.Index(
-                condition=models.Q(("needs", "anyone"), ("state", "waiting")),
-                fields=["job", "chunk_number", "number"],
-                name="entries_to_scan",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="scheduleentry",
-            index=models.Index(
-                condition=models.Q(("state", "waiting"), models.Q(("needs", "anyone"), _negated=True)),
-                fields=["job", "needs", "partner_network"],
-                name="entries_to_check",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="scheduleentry",
-            constraint=models.UniqueConstraint(fields=("job", "number"), name="one_entry_a_cell"),
-        ),
-        migrations.AddIndex(
-            model_name="attempt",
-            index=models.Index(
-                condition=models.Q(("outcome", "open")), fields=["job", "leased_at"], name="open_attempts"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="attempt",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("outcome", "accepted")), fields=("entry",), name="one_accepted_attempt"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="sidefile",
-            constraint=models.UniqueConstraint(fields=("job", "name"), name="one_side_file_a_name"),
         ),
     ]
