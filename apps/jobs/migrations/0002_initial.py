@@ -81,7 +81,10 @@ class Migration(migrations.Migration):
             model_name="attempt",
             name="job",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="jobs.job"
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="attempts",
+                to="jobs.job",
             ),
         ),
         migrations.AddField(
@@ -160,6 +163,18 @@ class Migration(migrations.Migration):
             model_name="attempt",
             index=models.Index(
                 condition=models.Q(("outcome", "open")), fields=["job", "leased_at"], name="open_attempts"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(fields=["job", "id"], name="attempts_by_job"),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(("outcome", "accepted")),
+                fields=["job", "finished_at"],
+                name="accepted_attempts",
             ),
         ),
         migrations.AddConstraint(
