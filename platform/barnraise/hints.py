@@ -7,9 +7,10 @@ from enum import StrEnum
 from asgiref.sync import async_to_sync
 from celery import current_app
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import transaction
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from redis import Redis, RedisError
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,20 @@ def wake_workers(task: Task) -> None:
 
 def wake_dispatchers() -> None:
     _after_commit(lambda: async_to_sync(get_channel_layer().group_send)(DISPATCHERS, {"type": "work"}))
+
+
+def end_channel(job_id: int) -> str:
+    return f"job-ended-{job_id}"
+
+
+def announce_end(job_id: int) -> None:
+    """Release the requests that wait for this job."""
+
+    def publish() -> None:
+        with Redis.from_url(settings.REDIS_URL, socket_timeout=1) as redis:
+            redis.publish(end_channel(job_id), "")
+
+    _after_commit(publish)
 
 
 def _after_commit(send: Callable[[], object]) -> None:

@@ -1,0 +1,11 @@
+"""CSV in which other people's text cannot become a formula."""
+
+import re
+
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+
+
+def safe_cell(text: str) -> str:
+    """A leading apostrophe makes a spreadsheet show the cell rather than run it."""
+    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if risky and not PLAIN_NUMBER.fullmatch(text) else text
