@@ -1,7 +1,9 @@
 """What Django's storage API lacks."""
 
 from contextlib import suppress
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 
 
@@ -22,3 +24,11 @@ def delete_folder(folder: str) -> None:
     # A late writer may have put a file there since; the sweep comes back for it.
     with suppress(OSError):
         default_storage.delete(folder)
+
+
+def storage_origin() -> str:
+    """Where browsers fetch chunks from, if that is not Barnraise itself. A page's CSP must allow it."""
+    if not settings.STORAGE_IS_REMOTE:
+        return ""
+    link = urlsplit(default_storage.url("chunk"))
+    return f"{link.scheme}://{link.netloc}"

@@ -10,6 +10,7 @@ from barnraise.errors import Refusal
 
 # Each module has a `commands = typer.Typer()` that holds the commands named here.
 MODULES = {
+    "serving": ["up", "web", "worker", "manage", "backup", "restore"],
     "running": ["run"],
     "datasets": ["dataset"],
     "jobs": ["status", "result", "cancel", "pause", "resume", "retry"],

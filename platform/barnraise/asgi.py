@@ -1,0 +1,19 @@
+"""The ASGI application: Django for HTTP, and the volunteers' and the monitor's sockets."""
+
+import os
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "barnraise.settings")
+# Consumers import models, so Django is set up first.
+http = get_asgi_application()
+
+from barnraise.web.proxies import RealClient
+from barnraise.web.sockets import no_such_socket
+
+sockets = [
+    no_such_socket,
+]
+
+application = RealClient(ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)}))

@@ -1,0 +1,58 @@
+"""What the database needs before anything is served. Any number of hosts may run it at once."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from apps.accounts.tokens import issue_home_token
+from barnraise.errors import Refusal
+from barnraise.home import Home, write_private
+
+PREPARING_LOCK = 0x6261726E
+
+
+@contextmanager
+def preparing() -> Iterator[None]:
+    """Bring the tables up to date, and keep other hosts waiting for the length of the block."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [PREPARING_LOCK])
+    except OperationalError as error:
+        raise Refusal(f"Could not reach the database. Check DATABASE_URL. {error}") from error
+    try:
+        _migrate()
+        yield
+    finally:
+        connection.close()
+
+
+def _migrate() -> None:
+    loader = MigrationExecutor(connection).loader
+    unknown = [key for key in loader.applied_migrations if key not in loader.disk_migrations]
+    if unknown := [key for key in unknown if key[0] in loader.migrated_apps]:
+        raise Refusal(
+            f"The database was migrated by a newer release of Barnraise ({'.'.join(unknown[0])}). "
+            "Nothing was changed. Upgrade Barnraise to use it."
+        )
+    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def first_admin() -> tuple[User, str | None]:
+    """The oldest active superuser, with the password if the account had to be made."""
+    if admin := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
+        return admin, None
+    if User.objects.filter(username="admin").exists():
+        raise Refusal("No superuser is active. Make one with `barnraise manage createsuperuser`.")
+    password = secrets.token_urlsafe(15)
+    return User.objects.create_superuser("admin", password=password), password
+
+
+def write_server_file(home: Home, admin: User, url: str) -> None:
+    current = json.loads(home.server_file.read_text())["token"] if home.server_file.exists() else ""
+    write_private(home.server_file, json.dumps({"url": url, "token": issue_home_token(admin, current)}))

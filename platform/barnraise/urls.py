@@ -1,0 +1,15 @@
+"""Every HTTP address."""
+
+from django.contrib import admin
+from django.urls import include, path
+
+from barnraise.web.health import health
+
+urlpatterns = [
+    path("healthz", health, name="health"),
+    path("api/v1/", include("barnraise.api")),
+    path("", include("apps.volunteers.urls")),
+    path("", include("apps.dispatch.page_urls")),
+    # Last, because the admin answers for everything under its prefix.
+    path("admin/", admin.site.urls),
+]

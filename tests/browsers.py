@@ -1,0 +1,32 @@
+"""Finds the browsers that the tests drive, and fails without them."""
+
+import shutil
+
+from barnraise.running.programs import fetch_programs
+
+# Headless Chromium's own user agent counts as a bot.
+ORDINARY_USER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
+)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def _on_path(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def chromium_path():
+    """The system's Chromium; None stands for Playwright's own."""
+    return _on_path("chromium", "chromium-browser", "google-chrome")
+
+
+def launch_chromium(playwright, *arguments):
+    return playwright.chromium.launch(executable_path=chromium_path(), args=[*QUIET, *arguments])
+
+
+def firefox_path():
+    return _on_path("firefox-esr", "firefox") or str(fetch_programs("firefox") / "FirefoxApp" / "firefox")
+
+
+def geckodriver_path():
+    return _on_path("geckodriver") or str(fetch_programs("geckodriver") / "geckodriver")
