@@ -1,0 +1,154 @@
+"""CSV, parsed once into a JSON array a row, so that workers need no CSV parser."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import chain
+
+import orjson
+
+from apps.datasets.reading.header import (
+    EXCEL_HINT,
+    HEADER_REMEDY,
+    column_names,
+    find_delimiter,
+    from_header,
+    is_blank,
+)
+from apps.datasets.reading.options import ReadOptions
+from apps.datasets.reading.sources import Unreadable
+from apps.datasets.reading.text import Batch, Lines, too_long, without_cr
+from barnraise import limits
+
+csv.field_size_limit(limits.RECORD_BYTES)
+
+NEEDS_PARSING = bytes(range(32)) + b'"\\'
+QUOTE_REMEDY = 'Close the quote; a quote inside a quoted cell is written twice ("").'
+
+
+def read_csv(stretches: Iterator[Lines], options: ReadOptions, *, usual_delimiter: str) -> Iterator[Batch]:
+    sample, stretches = from_header(stretches, options.header_line)
+    delimiter = options.delimiter
+    if hint := EXCEL_HINT.match(sample):
+        delimiter = delimiter or hint[1].decode()
+        _, stretches = from_header(stretches, options.header_line + 1)
+    delimiter = delimiter or find_delimiter(sample, usual_delimiter, options.header_line)
+    table = Table(stretches, delimiter, options.pad_rows)
+    for lines in stretches:
+        if batch := table.plain(lines):
+            yield batch
+        else:
+            yield from table.parsed(lines)
+
+
+class Table:
+    def __init__(self, stretches: Iterator[Lines], delimiter: str, pad_rows: bool) -> None:
+        self.stretches = stretches
+        self.delimiter = delimiter
+        self.pad_rows = pad_rows
+        self.header_line = 0
+        self.columns: list[str] = []
+        self.header_cells = 0
+        self.ordinary_bytes = bytes(set(range(256)) - set(NEEDS_PARSING + delimiter.encode()))
+
+    def plain(self, lines: Lines) -> Batch | None:
+        """Full rows with nothing to unquote or escape need only their delimiters replaced."""
+        if not self.columns or not self.delimiter.isascii() or b'"' in lines.data:
+            return None
+        data, delimiter = without_cr(lines.data), self.delimiter.encode()
+        if not data.strip(b"\n"):
+            return Batch(data, lines.first, 0, self.columns)
+        blank_row = delimiter * (len(self.columns) - 1) + b"\n"
+        skeleton = data.translate(None, self.ordinary_bytes)
+        if len(self.columns) == 1 or len(skeleton) != len(blank_row) * lines.total:
+            return None
+        if skeleton != blank_row * lines.total or b"\n" + blank_row in b"\n" + data:
+            return None
+        cells = data[:-1].replace(delimiter, b'","').replace(b"\n", b'"]\n["')
+        return Batch(b'["%s"]\n' % cells, lines.first, lines.total, self.columns)
+
+    def parsed(self, lines: Lines) -> Iterator[Batch]:
+        """The rows of `lines`, and of as many stretches after it as a quoted line break reaches into."""
+        first = lines.first
+        available = lines.total
+        row_size = done = 0
+        ran_on = False
+
+        def following() -> Iterator[str]:
+            nonlocal available, row_size, ran_on
+            for more in self.stretches:
+                available += more.total
+                row_size = row_size + len(more.data) if ran_on else 0
+                ran_on = True
+                if row_size > limits.RECORD_BYTES:
+                    raise too_long(first + done, f"A quote may be open. {QUOTE_REMEDY}")
+                yield from _text_lines(more)
+
+        reader = csv.reader(chain(_text_lines(lines), following()), delimiter=self.delimiter, strict=True)
+        stored: list[bytes] = []
+        stored_from = first
+        width = len(self.columns) if len(self.columns) > 1 else None
+        try:
+            for row in reader:
+                if len(row) == width and any(row):
+                    stored.append(orjson.dumps(row))
+                else:
+                    stored.append(self._irregular(row, first + done))
+                    width = len(self.columns) if len(self.columns) > 1 else None
+                done += 1
+                if done != reader.line_num:
+                    stored += [b""] * (reader.line_num - done)
+                    done = reader.line_num
+                if ran_on or done == available:
+                    records = len(stored) - stored.count(b"")
+                    yield Batch(b"\n".join(stored) + b"\n", stored_from, records, self.columns)
+                    if done == available:
+                        return
+                    stored, stored_from, ran_on = [], first + done, False
+        except csv.Error as error:
+            raise _misquoted(str(error), first + done, first + reader.line_num - 1) from error
+
+    def _irregular(self, row: list[str], line: int) -> bytes:
+        if is_blank(row):
+            return b""
+        if not self.columns:
+            self.columns, self.header_line, self.header_cells = column_names(row, line), line, len(row)
+            return b""
+        width = len(self.columns)
+        if width <= len(row) <= self.header_cells and not any(row[width:]):
+            return orjson.dumps(row[:width])
+        if len(row) < width and self.pad_rows:
+            return orjson.dumps(row + [""] * (width - len(row)))
+        remedy = (
+            "Mend or remove the row, or fill short rows with empty cells with --pad-rows."
+            if len(row) < width
+            else f"Put quotes round a cell that holds {self.delimiter!r}, or name the right --delimiter."
+        )
+        raise Unreadable(
+            f"this row has {_some(len(row), 'cell')}, but the header on line {self.header_line} names "
+            f"{_some(width, 'column')}. {remedy} {HEADER_REMEDY}",
+            line,
+        )
+
+
+def _text_lines(lines: Lines) -> Iterator[str]:
+    return map(bytes.decode, io.BytesIO(lines.data))
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _misquoted(complaint: str, line: int, noticed_at: int) -> Unreadable:
+    if "field limit" in complaint:
+        return too_long(line, f"A quote may be open. {QUOTE_REMEDY}")
+    if "new-line" in complaint:
+        return Unreadable("a cell holds a carriage return. Put quotes round it, or remove it.", noticed_at)
+    if "end of data" in complaint:
+        return Unreadable(f"a quote opens in this row and is never closed. {QUOTE_REMEDY}", line)
+    where = "" if noticed_at == line else f" on line {noticed_at}"
+    return Unreadable(
+        f"a quote opens in this row, and text follows the quote that closes it{where}. {QUOTE_REMEDY} "
+        "If the cells are parted by something else, name it with --delimiter.",
+        line,
+    )
