@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
@@ -26,33 +26,52 @@ State = Dataset.State
 AMENDABLE = ("name", "audience", "trusted_group", "shared_with")
 
 
-def create_dataset(owner: User, files: Sequence[tuple[str, int]], **settings: Any) -> Dataset:
-    """A dataset that awaits the pieces of `files` (name and size). Settings: AMENDABLE and ReadOptions."""
-    names = [name for name, _ in files]
-    if not 1 <= len(files) <= limits.DATASET_FILES:
-        raise Refusal(f"A dataset has from 1 to {limits.DATASET_FILES:,} files. Join small files into one.")
-    described = {key: settings.pop(key) for key in AMENDABLE if key in settings}
-    options = ReadOptions(**settings).settled(names)
-    upload_size = sum(size for _, size in files)
-    _check_size(upload_size, options)
-    usual_name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
-    with transaction.atomic():
-        dataset = _create(
-            owner, usual_name, **described, **asdict(options), upload_size=upload_size, keeps_upload=True
-        )
-        SourceFile.objects.bulk_create(
-            SourceFile(dataset=dataset, number=number, name=name, size=size)
-            for number, (name, size) in enumerate(files)
-        )
+class NewFile(NamedTuple):
+    name: str
+    size: int
+    content: bytes | None = None
+
+
+def create_dataset(owner: User, files: Sequence[NewFile], **settings: Any) -> Dataset:
+    """A dataset that awaits the pieces of its files, unless they all bring their content.
+
+    The settings are those in AMENDABLE and those of ReadOptions.
+    """
+    dataset, sources = _announce(owner, files, settings)
+    for file, source in zip(files, sources, strict=True):
+        if file.content:
+            uploads.store_piece(source, 0, file.content)
+    if all(file.content is not None for file in files):
+        _queue(dataset)
     return dataset
 
 
-def _check_size(upload_size: int, options: ReadOptions) -> None:
+@transaction.atomic
+def _announce(
+    owner: User, files: Sequence[NewFile], settings: dict[str, Any]
+) -> tuple[Dataset, list[SourceFile]]:
+    if not 1 <= len(files) <= limits.DATASET_FILES:
+        raise Refusal(f"A dataset has from 1 to {limits.DATASET_FILES:,} files. Join small files into one.")
+    names = [file.name for file in files]
+    described = {key: settings.pop(key) for key in AMENDABLE if key in settings}
+    options = ReadOptions(**settings).settled(names)
+    upload_size = sum(file.size for file in files)
+    _check_size(upload_size)
+    usual_name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+    dataset = _create(
+        owner, usual_name, **described, **asdict(options), upload_size=upload_size, keeps_upload=True
+    )
+    sources = SourceFile.objects.bulk_create(
+        SourceFile(dataset=dataset, number=number, name=file.name, size=file.size)
+        for number, file in enumerate(files)
+    )
+    return dataset, sources
+
+
+def _check_size(upload_size: int) -> None:
     if upload_size > limits.UPLOAD_BYTES:
         limit = limits.UPLOAD_BYTES // limits.GIB
         raise Refusal(f"An upload has at most {limit:,} GiB. Pack the files with gzip, or make two datasets.")
-    if upload_size // max(options.chunk_size, limits.KIB) > limits.ENTRIES:
-        raise Refusal(f"A dataset has at most {limits.ENTRIES:,} chunks. Raise --chunk-size.")
 
 
 def _create(
@@ -110,7 +129,7 @@ def _queue(dataset: Dataset) -> None:
     dataset.state, dataset.active_at = State.PARTITIONING, timezone.now()
     dataset.error, dataset.read_size, dataset.unfinished_passes = "", 0, 0
     dataset.claim = dataset.claimed_until = None
-    dataset.save()
+    dataset.save(force_update=True)
     wake_workers(Task.PARTITION)
 
 
@@ -130,8 +149,7 @@ def add_streams(owner: User, files: Sequence[tuple[str, BinaryIO]], **settings: 
 def _add(
     owner: User, names: list[str], contents: Iterable[Iterator[bytes]], settings: dict[str, Any]
 ) -> Dataset:
-    dataset = create_dataset(owner, [(name, 0) for name in names], **settings)
-    files = list(dataset.files.all())
+    dataset, files = _announce(owner, [NewFile(name, 0) for name in names], settings)
     pieces = []
     try:
         for file, blocks in zip(files, contents, strict=True):

@@ -4,7 +4,10 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
+from apps.datasets.api import DatasetViewSet
+
 router = SimpleRouter()
+router.register("datasets", DatasetViewSet, basename="dataset")
 
 urlpatterns = [
     # The split view serves its script apart from the page, as the content security policy demands.

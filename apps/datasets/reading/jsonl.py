@@ -14,7 +14,9 @@ LARGEST_EXACT = 2**53
 SHAPE = bytes(48 if byte in b"0123456789" else 46 if byte in b'."' else 32 for byte in range(256))
 LONG_NUMBER = b" " + b"0" * len(str(LARGEST_EXACT))
 # An unclosed string matches to the line's end, or each of its quotes would start a search of its own.
-STRING_OR_NUMBER = re.compile(rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?|-?([1-9]\d*+)([.eE][-+.eE\d]*+)?|\d[\d.]*+')
+STRING_OR_NUMBER = re.compile(
+    rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?|-?([1-9]\d*+)([.eE][-+.eE\d]*+|\s*+:)?|\d[\d.]*+'
+)
 SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 ARRAY_REMEDY = "Convert a JSON array with: jq -c '.[]' FILE > FILE.jsonl"
 
@@ -67,7 +69,7 @@ def _quote_long_integers(data: bytes) -> bytes:
 
 
 def _quoted_if_inexact(token: re.Match[bytes]) -> bytes:
-    digits, fraction = token.groups()
+    digits, more = token.groups()
     # Seventeen digits are beyond the limit whatever follows, and int() refuses thousands of them.
-    inexact = digits and not fraction and int(digits[:17]) > LARGEST_EXACT
+    inexact = digits and not more and int(digits[:17]) > LARGEST_EXACT
     return b'"%s"' % token[0] if inexact else token[0]

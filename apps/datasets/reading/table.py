@@ -106,7 +106,8 @@ class Table:
                         return
                     stored, stored_from, ran_on = [], first + done, False
         except csv.Error as error:
-            raise _misquoted(str(error), first + done, first + reader.line_num - 1) from error
+            fault = _misquoted(str(error), first + done, first + reader.line_num - 1)
+            raise (fault if self.columns else Unreadable(f"{fault} {HEADER_REMEDY}", fault.line)) from error
 
     def _irregular(self, row: list[str], line: int) -> bytes:
         if is_blank(row):

@@ -65,6 +65,8 @@ def read_lines(blocks: Iterator[bytes], encoding: str, size: int) -> Iterator[Li
                 raise too_long(line, "Break it into lines.")
     except UnicodeDecodeError as error:
         raise _not_decodable(error, encoding, line, head) from error
+    except UnicodeError as error:
+        raise Unreadable(f"{error}. Name the byte order, as in --encoding utf-16le.") from error
     if begun_size:
         yield Lines(b"".join([*begun, b"\n"]), line, 1)
 
