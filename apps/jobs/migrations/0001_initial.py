@@ -180,9 +180,12 @@ class Migration(migrations.Migration):
                     models.BigIntegerField(default=0, help_text="The estimated size of all map output."),
                 ),
                 ("log", models.TextField(blank=True, help_text="What the sample wrote with console.log.")),
+                ("record_ms", models.FloatField(default=0, help_text="What one record costs a server core.")),
                 (
-                    "record_ms",
-                    models.FloatField(default=0, help_text="The running estimate of one record's cost."),
+                    "observed_ms",
+                    models.FloatField(
+                        default=0, help_text="What one costs the workers that it has had lately."
+                    ),
                 ),
                 ("joined_at_chunk", models.IntegerField(default=0)),
                 ("entries_done", models.IntegerField(default=0)),
@@ -233,6 +236,7 @@ class Migration(migrations.Migration):
                     "stored_name",
                     models.TextField(blank=True, help_text="Its sorted output, once it is done."),
                 ),
+                ("counters", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -274,7 +278,6 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("strikes", models.SmallIntegerField(default=0, help_text="Attempts that erred or expired.")),
                 ("partner_network", models.CharField(blank=True, max_length=20)),
                 ("partner_until", models.DateTimeField(null=True)),
             ],

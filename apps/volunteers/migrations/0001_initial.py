@@ -295,6 +295,10 @@ class Migration(migrations.Migration):
                 ("seen_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField(null=True)),
                 (
+                    "available",
+                    models.BooleanField(default=True, help_text="It is neither paused nor silent."),
+                ),
+                (
                     "volunteer",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
