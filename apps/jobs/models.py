@@ -1,3 +1,6 @@
+import math
+from datetime import datetime, timedelta
+
 from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import models
@@ -8,6 +11,7 @@ from apps.volunteers.models import Visit, Volunteer
 from barnraise.claims import Claimable
 
 ANSWER_FORMAT = 1
+USAGE_HALF_LIFE = timedelta(seconds=30)
 
 
 class Job(Claimable):
@@ -63,7 +67,8 @@ class Job(Claimable):
     log = models.TextField(blank=True, help_text="What the sample wrote with console.log.")
 
     # Kept up to date under the job's row lock.
-    record_ms = models.FloatField(default=0, help_text="The running estimate of one record's cost.")
+    record_ms = models.FloatField(default=0, help_text="What one record costs a server core.")
+    observed_ms = models.FloatField(default=0, help_text="What one costs the workers that it has had lately.")
     joined_at_chunk = models.IntegerField(default=0)
     entries_done = models.IntegerField(default=0)
     done_by_volunteers = models.IntegerField(default=0)
@@ -102,6 +107,11 @@ class Job(Claimable):
         """What an average schedule entry costs one core."""
         return self.record_ms * self.dataset.records / max(self.entries_total, 1)
 
+    def usage(self, *, now: datetime) -> float:
+        if self.usage_at is None:
+            return 0
+        return self.usage_ms * math.pow(0.5, max((now - self.usage_at) / USAGE_HALF_LIFE, 0))
+
 
 class SideFile(models.Model):
     job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="side_files")
@@ -139,7 +149,6 @@ class ScheduleEntry(models.Model):
     stop = models.BigIntegerField()
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
     needs = models.CharField(max_length=8, choices=Needs, default=Needs.ANYONE)
-    strikes = models.SmallIntegerField(default=0, help_text="Attempts that erred or expired.")
     partner_network = models.CharField(max_length=20, blank=True)
     partner_until = models.DateTimeField(null=True)
 
@@ -183,9 +192,10 @@ class Attempt(models.Model):
         ABANDONED = "abandoned", "given back"
         UNNEEDED = "unneeded", "no longer needed"
 
+    STANDING = (Outcome.RETURNED, Outcome.ACCEPTED, Outcome.CONFIRMED)
     PHASES = ("request", "init", "map", "group", "combine", "upload")
 
-    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="attempts")
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="attempts", db_index=False)
     entry = models.ForeignKey(ScheduleEntry, on_delete=models.CASCADE, related_name="attempts")
     by = models.CharField(max_length=10, choices=By)
     # Both ids outlive "forget me" as bare numbers, so forgetting cannot shield a forged result from redoing.
@@ -231,6 +241,12 @@ class Attempt(models.Model):
         indexes = [
             # Serves expiry and the search for stragglers.
             models.Index(fields=["job", "leased_at"], condition=Q(outcome="open"), name="open_attempts"),
+            # Serves the sample that statistics are taken from, and any other search by job.
+            models.Index(fields=["job", "id"], name="attempts_by_job"),
+            # Serves a job's current rate, for the forecast.
+            models.Index(
+                fields=["job", "finished_at"], condition=Q(outcome="accepted"), name="accepted_attempts"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -258,6 +274,7 @@ class ReducePart(Claimable):
     job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="reduce_parts", db_index=False)
     number = models.SmallIntegerField()
     stored_name = models.TextField(blank=True, help_text="Its sorted output, once it is done.")
+    counters = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_reduce_a_part")]
@@ -275,3 +292,7 @@ class ServerWorker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def alive(cls, *, now: datetime) -> models.QuerySet["ServerWorker"]:
+        return cls.objects.filter(seen_at__gte=now - timedelta(seconds=10))

@@ -116,6 +116,7 @@ class Visit(models.Model):
     started_at = models.DateTimeField(auto_now_add=True)
     seen_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
+    available = models.BooleanField(default=True, help_text="It is neither paused nor silent.")
 
     class Meta:
         indexes = [models.Index(fields=["network"], condition=Q(ended_at=None), name="open_visits")]

@@ -1,0 +1,82 @@
+"""The schedule table: cutting a job into entries, and where in its cyclic scan each job stands."""
+
+import math
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import QuerySet
+
+from apps.datasets.models import Dataset
+from apps.jobs.access import running_jobs
+from apps.jobs.models import Job, ScheduleEntry
+from barnraise import limits
+
+# Many visits last a minute or two, so an entry must take seconds if little is to be lost with one.
+ENTRY_SECONDS = 2
+
+# One download, inflate and decode, as the computing time that it is worth.
+SHARED_MS_PER_BYTE = 5 / limits.MIB
+ALIKE = 4
+# A sample runs cold, so until a job has a real result its cost is a poor guess and gets more room.
+ALIKE_UNMEASURED = 12
+
+CUT_SQL = """
+INSERT INTO jobs_scheduleentry (job_id, number, chunk_id, chunk_number, start, stop, state, needs, partner_network)
+SELECT %(job)s, row_number() OVER (ORDER BY number, cut) - 1, id, number,
+       div(records::numeric * cut, cuts), div(records::numeric * (cut + 1), cuts), 'waiting', 'anyone', ''
+  FROM (SELECT *, COALESCE((records - 1) / %(most)s::bigint + 1, 1) AS cuts
+          FROM datasets_chunk WHERE dataset_id = %(dataset)s AND records > 0) chunk,
+       generate_series(0, cuts - 1) cut
+ ORDER BY 2
+"""
+
+
+def entry_size(*, record_ms: float, records: int, chunks: int) -> int:
+    """The most records that an entry may hold."""
+    by_cost = int(ENTRY_SECONDS * 1000 / max(record_ms, 1e-6))
+    return max(by_cost, math.ceil(records / max(limits.ENTRIES - chunks, 1)), 1)
+
+
+def cut_entries(job: Job) -> int:
+    """Cut each chunk into even ranges of at most `job.entry_records`; with None, leave it whole."""
+    with connection.cursor() as cursor:
+        cursor.execute(CUT_SQL, {"job": job.pk, "dataset": job.dataset_id, "most": job.entry_records})
+        entries: int = cursor.rowcount
+    return entries
+
+
+def unscanned(job: Job) -> QuerySet[ScheduleEntry]:
+    entries = job.entries.filter(state=ScheduleEntry.State.WAITING, needs=ScheduleEntry.Needs.ANYONE)
+    return entries.order_by("chunk_number", "number")
+
+
+def next_chunk(job: Job) -> int | None:
+    """The job's cursor. It is read off the entries, so no row has to be locked to move it."""
+    chunks = unscanned(job).values_list("chunk_number", flat=True)
+    ahead = chunks.filter(chunk_number__gte=job.joined_at_chunk).first()
+    return chunks.first() if ahead is None else ahead
+
+
+def shared_ms(dataset: Dataset) -> float:
+    """What it costs to have one record at hand, however many jobs then read it."""
+    return SHARED_MS_PER_BYTE * dataset.size / max(dataset.records, 1)
+
+
+def ride_together(job: Job, other: Job) -> bool:
+    """Whether two jobs share a scan. A slow job would hold a fast one back, and so would a less urgent one."""
+    if not settings.SHARE_SCANS or (job.dataset_id, job.priority) != (other.dataset_id, other.priority):
+        return False
+    shared = shared_ms(job.dataset)
+    cheap, dear = sorted((job.observed_ms + shared, other.observed_ms + shared))
+    return dear <= cheap * (ALIKE if job.entries_done and other.entries_done else ALIKE_UNMEASURED)
+
+
+def riders_of(job: Job) -> list[Job]:
+    others = running_jobs().filter(dataset=job.dataset_id).exclude(pk=job.pk)
+    return [other for other in others if ride_together(job, other)]
+
+
+def join_point(job: Job) -> int:
+    """A job that starts or resumes joins the scan that is under way."""
+    cursors = (next_chunk(rider) for rider in riders_of(job))
+    return next((cursor for cursor in cursors if cursor is not None), job.joined_at_chunk)

@@ -1,0 +1,64 @@
+"""A job's accepted results, and the totals on its row that follow from them."""
+
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+
+from apps.jobs.models import Attempt, Job
+from apps.sandbox.outputs import summarize
+from barnraise.errors import storable
+
+TALLIED = ("entries_done", "done_by_volunteers", "skipped_count", "counters")
+# Counter names come from strangers too, and the job's row is rewritten with every batch of results.
+MOST_COUNTERS = 1000
+NEWEST_WEIGHT = 0.2
+
+
+def add_counters(totals: dict[str, float], counters: Mapping[str, float], times: int = 1) -> None:
+    for name, count in counters.items():
+        key = storable(name)
+        if key in totals or len(totals) < MOST_COUNTERS:
+            totals[key] = totals.get(key, 0) + count * times
+
+
+def count_in(job: Job, accepted: Attempt, times: int = 1) -> None:
+    job.entries_done += times
+    job.done_by_volunteers += times * (accepted.by != Attempt.By.SERVER)
+    job.skipped_count += times * accepted.skipped_count
+    add_counters(job.counters, accepted.counters or {}, times)
+
+
+def learn_cost(job: Job, right: Attempt) -> None:
+    """Move the job's estimates towards what a result that proved right says it took."""
+    if right.map_ms is None:
+        return
+    cost = (right.map_ms + (right.group_ms or 0) + (right.combine_ms or 0)) / right.records
+    weight = max(1 / (job.entries_done + 1), NEWEST_WEIGHT)
+    if right.by == Attempt.By.SERVER:
+        job.record_ms += weight * (cost - job.record_ms)
+    job.observed_ms += weight * (cost - job.observed_ms)
+
+
+def accepted_attempts(job: Job) -> QuerySet[Attempt]:
+    return job.attempts.filter(outcome=Attempt.Outcome.ACCEPTED).order_by("entry__number")
+
+
+def open_output(attempt: Attempt) -> IO[bytes]:
+    return default_storage.open(attempt.output_name) if attempt.output is None else BytesIO(attempt.output)
+
+
+def skipped_records(job: Job) -> Iterator[str]:
+    for attempt in accepted_attempts(job).filter(skipped_count__gt=0).iterator():
+        with open_output(attempt) as file:
+            yield from map(storable, summarize(file.read()).skipped)
+
+
+def recount(job: Job) -> None:
+    """Count afresh, and in input order, so that float sums come out the same. The caller saves the job."""
+    job.entries_done = job.done_by_volunteers = job.skipped_count = 0
+    job.counters = {}
+    for attempt in accepted_attempts(job).only("job", "by", "skipped_count", "counters").iterator():
+        count_in(job, attempt)
