@@ -20,7 +20,7 @@ PERMISSIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "accounts.token": ("view", "add", "delete"),
     },
     SITE_MANAGERS: {"volunteers.site": MANAGE},
-    FEEDBACK_REVIEWERS: {},
+    FEEDBACK_REVIEWERS: {"feedback.answer": ("view", "change"), "feedback.comment": ("view", "change")},
     TRUSTED_VOLUNTEERS: {},
 }
 

@@ -45,7 +45,10 @@ def _fitted_in(period: int) -> Installation:
     alive = ServerWorker.objects.filter(seen_at__gte=timezone.now() - 4 * TERM)
     cores = alive.aggregate(cores=Sum("cores"))["cores"] or settings.CORES
     assumed = Installation(cores=cores, uplink=settings.UPLINK_MBIT * 1e6 / 8)
-    return fit(assumed, latest_runs(Job.objects.all(), SAMPLE), reduce_times(Job.objects.all()))
+    # Apart, so that one large job on the server cannot push all that is known of volunteers out.
+    helped = latest_runs(Job.objects.filter(done_by_volunteers__gt=0), SAMPLE)
+    unhelped = latest_runs(Job.objects.filter(done_by_volunteers=0), SAMPLE // 10)
+    return fit(assumed, helped + unhelped, reduce_times(Job.objects.all()))
 
 
 def reduce_times(jobs: QuerySet[Job]) -> list[tuple[int, float]]:
@@ -86,7 +89,7 @@ def fit(assumed: Installation, runs: Sequence[Run], reduces: Sequence[tuple[int,
 
 
 def fit_damping(loads: Sequence[Load]) -> dict[str, float]:
-    """W / throughput is a straight line in W under this D(W). Medians of slopes (Theil-Sen) resist outliers."""
+    """W / throughput is a straight line in W under this D(W). The median slope resists outliers."""
     points = [(load.volunteers - 1, load.volunteers / load.work) for load in loads]
     slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2)]
     slope = max(median(slopes), 0) if slopes else 0
@@ -97,7 +100,7 @@ def fit_damping(loads: Sequence[Load]) -> dict[str, float]:
 
 
 def loads_of(runs: Sequence[Run]) -> list[Load]:
-    """Throughput in bands of 1, 2, 3-4, 5-8... volunteers, from their timed runs, each spread over its lease."""
+    """Throughput in bands of 1, 2, 3-4, 5-8... volunteers. Each run is spread over its lease."""
     runs = [run for run in runs if run.wall_seconds > 0]
     usual = usual_ms(runs, lambda run: run.compute_ms + run.transfer_ms)
     changes = [(moment, step, 0.0, 0.0, 0.0) for moment, step in _comings_and_goings(runs)]

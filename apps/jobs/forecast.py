@@ -49,7 +49,7 @@ class Estimate:
 
 def estimate_trial(job: Job, trial: "Trial") -> Estimate:
     """For a job that may be unsaved."""
-    records, chunks = job.dataset.records, job.dataset.chunks.count()
+    records, chunks = job.dataset.records, job.dataset.chunk_count
     seconds = trial.record_ms * records / 1000
     entries = chunks if trial.whole_chunks else max(chunks, min(math.ceil(seconds / ENTRY_SECONDS), records))
     output = trial.output_bytes * records / max(trial.records, 1)
@@ -71,7 +71,7 @@ def work_of(job: Job, share: float = 1) -> Work:
     """That share of the job's map work, and all of its reduce."""
     return Work(
         entries=round(job.entries_total * share),
-        chunks=math.ceil(job.dataset.chunks.count() * share),
+        chunks=math.ceil(job.dataset.chunk_count * share),
         core_seconds=job.record_ms * job.dataset.records / 1000 * share,
         stored_bytes=job.dataset.stored_size * share,
         output_bytes=job.output_bytes,
