@@ -10,6 +10,8 @@ from isal import igzip, isal_zlib
 
 from apps.datasets.chunks import read_chunk
 from apps.datasets.models import Chunk, Dataset
+from apps.datasets.reading.sources import unpack
+from apps.datasets.uploads import read_upload
 from barnraise.errors import Refusal
 
 PREVIEW_RECORDS = 20
@@ -31,6 +33,15 @@ def preview_of(dataset: Dataset, count: int = PREVIEW_RECORDS) -> list[Previewed
         raise Refusal("A stored chunk is damaged. Restore a backup, or add the dataset again.") from error
     except RecursionError as error:
         raise Refusal("The first records are nested too deeply to be shown.") from error
+
+
+def first_lines(dataset: Dataset, count: int = 12) -> list[str]:
+    """The top of the upload as it came, for an owner who has to pick read options. Empty unless it is text."""
+    try:
+        head = next(unpack(read_upload(dataset.files.all()[0])), b"")
+    except Refusal:
+        return []
+    return [] if b"\0" in head else [line.decode(errors="replace") for line in head.splitlines()[:count]]
 
 
 def records_of(chunk: Chunk) -> Iterator[Previewed]:

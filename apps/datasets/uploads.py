@@ -8,6 +8,7 @@ from itertools import chain
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
+from django.db.models import Sum
 from django.utils import timezone
 
 from apps.datasets.leftovers import discard
@@ -35,6 +36,10 @@ def missing_pieces(file: SourceFile) -> list[int]:
     pieces = file.pieces.all()
     held = {start for piece in pieces for start in range(piece.offset, piece.offset + piece.size, step)}
     return [start // step for start in range(0, file.size, step) if start not in held]
+
+
+def received_size(dataset: Dataset) -> int:
+    return UploadPiece.objects.filter(file__dataset=dataset).aggregate(bytes=Sum("size"))["bytes"] or 0
 
 
 def store_piece(file: SourceFile, number: int, data: bytes) -> None:
