@@ -1,16 +1,23 @@
 """Who may call the REST API, and how it answers a refusal."""
 
+import errno
+import logging
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
+from django.db import OperationalError
 from drf_spectacular.authentication import TokenScheme
-from rest_framework import authentication, exceptions, permissions, views
+from rest_framework import authentication, exceptions, permissions, status, views
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.tokens import user_of
 from barnraise.errors import Refusal
+
+log = logging.getLogger(__name__)
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
@@ -44,6 +51,13 @@ class Pages(LimitOffsetPagination):
     max_limit = 1000
 
 
+class AlwaysJson(DefaultContentNegotiation):
+    """A download names its type in the URL, so an Accept header of `text/csv` must not be refused."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
 def caller(request: Request) -> User:
     """The signed-in user of a request that has passed its permission check."""
     assert isinstance(request.user, User)
@@ -53,4 +67,14 @@ def caller(request: Request) -> User:
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
         error = exceptions.ParseError(str(error))
+    elif isinstance(error, (RequestDataTooBig, TooManyFilesSent)):
+        detail = "The request is too large. Send fewer files at a time, and data in pieces."
+        return Response({"detail": detail}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+    elif isinstance(error, OperationalError):
+        log.warning("The database did not answer: %s", error)
+        detail = "The database is not answering. Try again shortly."
+        return Response({"detail": detail}, status.HTTP_503_SERVICE_UNAVAILABLE)
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        detail = "The server's disk is full. Delete old jobs and datasets, then try again."
+        return Response({"detail": detail}, status.HTTP_507_INSUFFICIENT_STORAGE)
     return views.exception_handler(error, context)

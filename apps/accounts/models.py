@@ -15,6 +15,9 @@ class Token(models.Model):
     )
     used_on = models.DateField("last used", null=True, editable=False)
 
+    # Set on a token that has just been made, and never stored.
+    secret = ""
+
     class Meta:
         verbose_name = "API token"
 

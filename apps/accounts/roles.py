@@ -19,7 +19,7 @@ PERMISSIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "datasets.dataset": MANAGE,
         "accounts.token": ("view", "add", "delete"),
     },
-    SITE_MANAGERS: {"volunteers.site": MANAGE},
+    SITE_MANAGERS: {"volunteers.site": MANAGE, "volunteers.volunteer": ("view", "change")},
     FEEDBACK_REVIEWERS: {"feedback.answer": ("view", "change"), "feedback.comment": ("view", "change")},
     TRUSTED_VOLUNTEERS: {},
 }

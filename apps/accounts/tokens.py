@@ -15,14 +15,15 @@ HOME_TOKEN_NAME = "Command line on the server"
 
 def issue_token(user: User, name: str, expires_at: datetime | None = None) -> str:
     """Return the secret, which cannot be had again."""
-    return save_with_secret(Token(user=user, name=name, expires_at=expires_at))
+    token = Token(user=user, name=name, expires_at=expires_at)
+    save_with_secret(token)
+    return token.secret
 
 
-def save_with_secret(token: Token) -> str:
-    secret = f"barn_{secrets.token_hex(32)}"
-    token.digest, token.begins_with = _digest(secret), secret[:11]
+def save_with_secret(token: Token) -> None:
+    token.secret = f"barn_{secrets.token_hex(32)}"
+    token.digest, token.begins_with = _digest(token.secret), token.secret[:11]
     token.save()
-    return secret
 
 
 def issue_home_token(user: User, current: str = "") -> str:

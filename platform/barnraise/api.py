@@ -1,7 +1,7 @@
 """The URLs under /api/v1/."""
 
 from django.urls import path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
 from apps.datasets.api import DatasetViewSet
@@ -9,9 +9,11 @@ from apps.datasets.api import DatasetViewSet
 router = SimpleRouter()
 router.register("datasets", DatasetViewSet, basename="dataset")
 
+# The split view serves its script apart from the page, as the content security policy demands.
+docs = SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="accounts/api_docs.html")
+
 urlpatterns = [
-    # The split view serves its script apart from the page, as the content security policy demands.
-    path("", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
-    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("", docs, name="api-docs"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     *router.urls,
 ]

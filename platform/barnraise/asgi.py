@@ -9,6 +9,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "barnraise.settings")
 # Consumers import models, so Django is set up first.
 http = get_asgi_application()
 
+from apps.jobs.waiting import hold_until_ended
+from barnraise.web.backpressure import with_backpressure
 from barnraise.web.proxies import RealClient
 from barnraise.web.sockets import no_such_socket
 
@@ -16,4 +18,5 @@ sockets = [
     no_such_socket,
 ]
 
-application = RealClient(ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)}))
+router = ProtocolTypeRouter({"http": hold_until_ended(http), "websocket": URLRouter(sockets)})
+application = with_backpressure(RealClient(router))

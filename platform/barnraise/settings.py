@@ -130,7 +130,7 @@ CHANNEL_LAYERS = {
 
 MEDIA_ROOT = Path(os.environ.get("BARNRAISE_STORAGE") or _home.storage)
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "barnraise.storage.DiskStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STORAGE_IS_REMOTE = bool(os.environ.get("BARNRAISE_S3_BUCKET"))
@@ -176,9 +176,16 @@ AXES_ENABLE_ADMIN = False
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
+        "apps.accounts.api.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": ["apps.accounts.api.HasRole"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "apps.accounts.api.AlwaysJson",
+    "DEFAULT_PAGINATION_CLASS": "apps.accounts.api.Pages",
+    "EXCEPTION_HANDLER": "apps.accounts.api.handle_exception",
+    # An answer may hold half a surrogate pair, which only an escape can carry.
+    "UNICODE_JSON": False,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     # REMOTE_ADDR is already the real address, so throttles must not read X-Forwarded-For.
@@ -187,7 +194,10 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Barnraise",
     "VERSION": "1",
+    "DESCRIPTION": "Datasets, jobs and answers. Make a token in the admin, under API tokens.",
     "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -13,7 +13,7 @@ MODULES = {
     "serving": ["up", "web", "worker", "manage", "backup", "restore"],
     "running": ["run"],
     "datasets": ["dataset"],
-    "jobs": ["status", "result", "cancel", "pause", "resume", "retry"],
+    "jobs": ["status", "result", "cancel", "pause", "resume", "retry", "delete"],
 }
 
 

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,11 +52,14 @@ FormatOption = Annotated[Format | None, option("Dataset", "--format", None, "By 
 Encoding = Annotated[str | None, option("Dataset", "--encoding", "NAME", "By default, UTF-8.")]
 Delimiter = Annotated[str | None, option("Dataset", "--delimiter", "C", "What separates a CSV row's cells.")]
 HeaderLine = Annotated[int | None, option("Dataset", "--header-line", "N", "The CSV header's line.", min=1)]
+PadRows = Annotated[bool, option("Dataset", "--pad-rows", None, "Fill short CSV rows with empty cells.")]
 ChunkSize = Annotated[int | None, option("Dataset", "--chunk-size", "BYTES", "By default, 4 MiB.", min=1)]
 AudienceOption = Annotated[
     Audience | None, option("Dataset", "--audience", None, "Who may see it. By default, the server only.")
 ]
+TrustedGroup = Annotated[str | None, option("Dataset", "--trusted-group", "NAME", "Who counts as trusted.")]
 
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Top = Annotated[int | None, option("Output", "--top", "N", "The N largest values, largest first.", min=1)]
 By = Annotated[str | None, option("Output", "--by", "FIELD", "The value's field that --top ranks by.")]
 Csv = Annotated[bool, option("Output", "--csv", None, "CSV: a column a key element and value field.")]
@@ -108,3 +111,25 @@ def read_side_files(paths: Sequence[Path] | None) -> dict[str, bytes]:
 def given(**options: object) -> dict[str, Any]:
     """The options that the user set; the others keep the defaults of whoever receives them."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def read_options(
+    format: Format | None,
+    encoding: str | None,
+    delimiter: str | None,
+    header_line: int | None,
+    pad_rows: bool,
+    chunk_size: int | None,
+) -> dict[str, Any]:
+    return given(
+        format=format,
+        encoding=encoding,
+        delimiter=delimiter,
+        header_line=header_line,
+        pad_rows=pad_rows or None,
+        chunk_size=chunk_size,
+    )
+
+
+def as_flags(names: Iterable[str]) -> str:
+    return ", ".join(f"--{name.replace('_', '-')}" for name in names)

@@ -5,7 +5,7 @@ import re
 import signal
 import sys
 from codecs import iterdecode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import typer
 
@@ -46,3 +46,10 @@ def write_out(blocks: Iterable[bytes]) -> None:
 
 def write_line(text: str) -> None:
     write_out([f"{text}\n".encode(errors="backslashreplace")])
+
+
+def write_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, a row a line, so that `awk` and `grep` can read it too."""
+    table = [[one_line(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    write_line("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))

@@ -1,0 +1,129 @@
+"""Reading a finished job's answer: as a download, a page of a table, or a new dataset."""
+
+import codecs
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO, Literal
+
+from asgiref.sync import sync_to_async
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from apps.datasets.lifecycle import add_streams
+from apps.datasets.models import Audience, Dataset
+from apps.jobs.models import ANSWER_FORMAT, Job
+from barnraise.errors import Refusal
+from barnraise.ranking import FEW_ROWS, Offsets, Order, Row, ordered_offsets, parse_lines
+from barnraise.rows import Output, render_answer
+
+ORDERS_KEPT = 16
+
+# A pass over a large answer takes seconds, so the latest orders are kept for the pages that follow.
+_orders: dict[tuple[str, Order, bool], Offsets] = {}
+_orders_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class AnswerPage:
+    rows: list[Row]
+    total: int
+
+
+def open_answer(job: Job) -> IO[bytes]:
+    if job.state != Job.State.DONE:
+        remedy = "Retry it." if job.state in Job.ENDED else "Wait until it is done."
+        raise Refusal(f"Job {job.pk} has no answer: its state is “{job.state}”. {remedy}")
+    if job.answer_format != ANSWER_FORMAT:
+        raise Refusal(f"The answer of job {job.pk} was written by a newer release. Upgrade to read it.")
+    try:
+        return default_storage.open(job.answer_name)
+    except FileNotFoundError:
+        raise Refusal(
+            f"The answer of job {job.pk} is missing from storage. Restore a backup, or clone the job."
+        ) from None
+
+
+def download_answer(job: Job, output: Output, *, bom: bool = False) -> StreamingHttpResponse:
+    """With `bom`, CSV begins with the mark by which Excel knows UTF-8."""
+    with ExitStack() as stack:
+        file = stack.enter_context(open_answer(job))
+        if not connection.in_atomic_block:
+            # A download can take hours, and would keep its connection from the pool all that time.
+            connection.close()
+        blocks = render_answer(file, output)
+        stack.pop_all()
+    if bom and output.csv:
+        blocks = chain([codecs.BOM_UTF8], blocks)
+    ending, content_type = ("csv", "text/csv") if output.csv else ("jsonl", "application/x-ndjson")
+    response = StreamingHttpResponse(_stream(blocks, file), content_type=f"{content_type}; charset=utf-8")
+    response["Content-Disposition"] = content_disposition_header(True, f"{_stem(job)}.{ending}") or ""
+    response["Cache-Control"] = "private, no-store"
+    # Else nginx copies the whole answer to its own disk.
+    response["X-Accel-Buffering"] = "no"
+    return response
+
+
+def page_of_answer(
+    job: Job,
+    *,
+    offset: int = 0,
+    limit: int = 50,
+    search: str = "",
+    sort: Literal["key", "value"] = "key",
+    by: str | None = None,
+    descending: bool = False,
+) -> AnswerPage:
+    order = Order(search, sort, by if sort == "value" else None, descending)
+    stop = offset + limit
+    with open_answer(job) as file:
+        if order == Order() and stop <= FEW_ROWS:
+            return AnswerPage(
+                parse_lines(list(islice(iter(file.readline, b""), offset, stop))), job.answer_rows
+            )
+        offsets = _offsets_of(job, file, order, few=sort == "value" and stop <= FEW_ROWS)
+        return AnswerPage(parse_lines(list(offsets.lines(file, offset, stop))), offsets.total)
+
+
+def dataset_from_answer(
+    job: Job, owner: User, *, name: str = "", audience: str | None = None, **read_options: object
+) -> Dataset:
+    """Each record is a row, `{key, value}`. Only the server sees it unless the owner says otherwise."""
+    with open_answer(job) as file:
+        return add_streams(
+            owner,
+            [(f"{_stem(job)}.jsonl", file)],
+            name=name or f"Answer of {job.name}"[:200],
+            audience=audience or Audience.SERVER,
+            trusted_group=job.trusted_group,
+            **read_options,
+        )
+
+
+def _offsets_of(job: Job, file: IO[bytes], order: Order, *, few: bool) -> Offsets:
+    key = (f"{job.pk} {job.finished_at}", order, few)
+    offsets = _orders.get(key) or ordered_offsets(file, order, first=FEW_ROWS if few else None)
+    with _orders_lock:
+        _orders.pop(key, None)
+        _orders[key] = offsets
+        if len(_orders) > ORDERS_KEPT:
+            del _orders[next(iter(_orders))]
+    return offsets
+
+
+async def _stream(blocks: Iterator[bytes], file: IO[bytes]) -> AsyncIterator[bytes]:
+    # Under Daphne, Django would read a plain iterator to its end before it sent a byte.
+    take = sync_to_async(lambda: next(blocks, None))
+    with file:
+        while (block := await take()) is not None:
+            yield block
+
+
+def _stem(job: Job) -> str:
+    return slugify(job.name)[:80] or f"job-{job.pk}"

@@ -1,0 +1,69 @@
+"""Waiting for a job, and printing its answer."""
+
+import time
+from urllib.parse import urlencode
+
+from barnraise.cli.client import Client, Json
+from barnraise.cli.progress import QUIET_SECONDS, progress_bar
+from barnraise.cli.reports import report_extras
+from barnraise.cli.terminal import say, write_out
+from barnraise.errors import Refusal
+
+ENDED = {"done", "failed", "cancelled"}
+LOG_WAIT_SECONDS = 5
+
+
+def wait_briefly(client: Client, job_id: int, seconds: float) -> Json:
+    """The job as soon as it ends, or as it stands after `seconds`."""
+    began = time.monotonic()
+    job = client.get(f"jobs/{job_id}/?wait={seconds}")
+    if job["state"] not in ENDED:
+        # A server that has lost Redis replies at once, and must not be asked in a tight loop.
+        time.sleep(max(0, began + QUIET_SECONDS - time.monotonic()))
+    return job
+
+
+def await_end(client: Client, job_id: int) -> Json:
+    try:
+        with progress_bar() as bar:
+            while True:
+                job = wait_briefly(client, job_id, QUIET_SECONDS if bar.visible else LOG_WAIT_SECONDS)
+                if job["state"] in ENDED:
+                    return job
+                if not bar.visible:
+                    bar.tell(job["waiting"])
+                    continue
+                chunks = job["chunks"]
+                bar.show(job["state"].capitalize(), chunks["done"], chunks["total"], progress_note(job))
+    except KeyboardInterrupt:
+        say(
+            f"Stopped waiting. Job {job_id} goes on: `barnraise result {job_id}` waits again, "
+            f"and `barnraise cancel {job_id}` ends it."
+        )
+        raise
+
+
+def progress_note(job: Json) -> str:
+    if job["waiting"]:
+        return str(job["waiting"])
+    note = f"{job['chunks']['done']:,}/{job['chunks']['total']:,} chunks" if job["chunks"]["total"] else ""
+    return f"{note}, {time_left(job)} left" if job["seconds_left"] is not None else note
+
+
+def time_left(job: Json) -> str:
+    minutes, seconds = divmod(round(job["seconds_left"]), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+
+def require_done(job: Json) -> None:
+    if job["state"] == "failed":
+        raise Refusal(f"Job {job['id']} failed. {job['error']}")
+    if job["state"] == "cancelled":
+        raise Refusal(f"Job {job['id']} was cancelled. `barnraise retry {job['id']}` starts it again.")
+
+
+def print_answer(client: Client, job_id: int, output: Json) -> None:
+    job = await_end(client, job_id)
+    require_done(job)
+    write_out(client.download(f"jobs/{job_id}/answer/?{urlencode(output, errors='replace')}"))
+    report_extras(job["counters"], job["skipped"])
