@@ -1,5 +1,6 @@
 """Bundle each `frontend/AREA/NAME.entry.ts` into the package's `assets/barnraise/NAME.js`."""
 
+import gzip
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ def build(pattern: str = "*") -> None:
         bundle = ASSETS / entry.name.replace(".entry.ts", ".js")
         options = ["--quiet", "--minify", "--format=iife", "--platform=browser", f"--output={bundle}"]
         subprocess.run([find_deno_bin(), "bundle", *options, entry], cwd=FRONTEND, check=True)
+        # ServeStatic sends this twin to browsers that accept it.
+        bundle.with_suffix(".js.gz").write_bytes(gzip.compress(bundle.read_bytes(), mtime=0))
 
 
 if __name__ == "__main__":

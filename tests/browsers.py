@@ -1,6 +1,9 @@
 """Finds the browsers that the tests drive, and fails without them."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 from barnraise.running.programs import fetch_programs
 
@@ -30,3 +33,19 @@ def firefox_path():
 
 def geckodriver_path():
     return _on_path("geckodriver") or str(fetch_programs("geckodriver") / "geckodriver")
+
+
+def install_missing():
+    """Debian's packages where we may install them; otherwise Playwright's and conda-forge's builds."""
+    found = {"chromium": chromium_path(), "firefox-esr": _on_path("firefox-esr", "firefox")}
+    missing = [package for package, path in found.items() if not path]
+    if missing and os.geteuid() == 0 and shutil.which("apt-get"):
+        subprocess.run(["apt-get", "update", "-qq"], check=False)
+        subprocess.run(["apt-get", "install", "-qq", "-y", "--no-install-recommends", *missing], check=False)
+    if not chromium_path():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    print("Browsers:", chromium_path() or "Playwright's Chromium", firefox_path(), geckodriver_path())
+
+
+if __name__ == "__main__":
+    install_missing()
