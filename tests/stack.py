@@ -91,11 +91,10 @@ class Stack:
         record = json.loads((self.home / "processes.json").read_text())
         return {name: child["pid"] for name, child in record.items()}
 
-    def cli(self, *arguments, timeout=300, **options):
+    def cli(self, *arguments, timeout=300, env=None, **options):
         command = [self.command, *map(str, arguments)]
-        return subprocess.run(
-            command, env=self.env, capture_output=True, text=True, timeout=timeout, **options
-        )
+        env = {**self.env, **(env or {})}
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout, **options)
 
     def shell(self, source):
         """Run Python with Django set up on this home, and return what it printed."""
@@ -109,3 +108,14 @@ class Stack:
         page.fill("[name=password]", password or self.admin_password)
         page.click("[type=submit]")
         page.wait_for_url(f"{self.url}/admin/")
+
+    def status(self, job):
+        done = self.cli("status", job, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def answer(self, *command, **options):
+        """The keys and values that `run` or `result` prints."""
+        done = self.cli(*command, **options)
+        assert done.returncode == 0, done.stderr
+        return [(row["key"], row["value"]) for row in map(json.loads, done.stdout.splitlines())]

@@ -71,11 +71,14 @@ class Home:
     def create(self) -> None:
         """Make whatever is missing, and close the folder to other users."""
         self.refuse_if_newer()
+        # A start empties scratch/, which must never happen to a folder that is somebody else's.
+        if not self.format_file.exists() and any(path.exists() for path in [self.scratch, self.postgres]):
+            raise Refusal(f"{self.path} is not a Barnraise home. Set BARNRAISE_HOME to a new folder.")
         self.path.mkdir(parents=True, exist_ok=True)
         self.path.chmod(0o700)
-        self.scratch.mkdir(exist_ok=True)
         if not self.format_file.exists() or int(self.format_file.read_text()) < FORMAT:
             write_private(self.format_file, f"{FORMAT}\n")
+        self.scratch.mkdir(exist_ok=True)
         if not self.secret_file.exists():
             write_private(self.secret_file, secrets.token_urlsafe(50))
         if self.short_path != self.path:

@@ -1,10 +1,39 @@
 """What Django's storage API lacks."""
 
-from contextlib import suppress
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+class DiskStorage(FileSystemStorage):
+    """Django's own, but that a backup can make deleting wait while it notes which files there are."""
+
+    def delete(self, name: str) -> None:
+        with _locked(Path(self.location), fcntl.LOCK_SH):
+            super().delete(name)
+
+
+@contextmanager
+def nothing_deleted() -> Iterator[None]:
+    with _locked(Path(settings.MEDIA_ROOT), fcntl.LOCK_EX):
+        yield
+
+
+@contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def list_folder(folder: str) -> tuple[list[str], list[str]]:

@@ -1,10 +1,12 @@
 """The commands that run or look after an installation. They import its machinery only when called."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from barnraise.cli.terminal import say
 from barnraise.errors import Refusal
 from barnraise.home import current_home
 
@@ -56,6 +58,25 @@ def manage(context: typer.Context) -> None:
     with supervising(current_home()):
         set_up_django()
         execute_from_command_line(["barnraise manage", *context.args])
+
+
+@commands.command()
+def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")]) -> None:
+    """Save the home's database, files and secret key in one file. Jobs may go on running."""
+    from barnraise.running.backups import back_up
+
+    back_up(current_home(), file)
+    say(f"Saved {file}. It holds all data and the secret key, so keep it private.")
+
+
+@commands.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Fill an empty home from a backup."""
+    from barnraise.running.backups import restore_into
+
+    home = current_home()
+    restore_into(home, file)
+    say(f"Restored into {home.path}. `barnraise up` carries on with any unfinished jobs.")
 
 
 def _serve_web(host: str, port: int, public_url: str, *, workers: bool, demo: bool) -> None:

@@ -1,10 +1,11 @@
-"""What the database needs before anything is served. Any number of hosts may run it at once."""
+"""What the database and the storage need before anything is served. Any number of hosts may run it at once."""
 
 import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -27,6 +28,10 @@ def preparing() -> Iterator[None]:
         raise Refusal(f"Could not reach the database. Check DATABASE_URL. {error}") from error
     try:
         _migrate()
+        if settings.STORAGE_IS_REMOTE:
+            from barnraise.running.bucket import prepare_bucket  # boto3 is slow to import.
+
+            prepare_bucket()
         yield
     finally:
         connection.close()
