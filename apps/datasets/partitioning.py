@@ -76,8 +76,7 @@ class Pass:
         except Refusal as refusal:
             # Space first: Postgres may be on the disk that has just filled up.
             delete_folder(dataset.chunk_folder)
-            # Postgres stores no NUL, and the message may quote the file.
-            with self._ending(Dataset.State.FAILED, error=str(refusal).replace("\0", "\\0")):
+            with self._ending(Dataset.State.FAILED, error=str(refusal)):
                 self._drop_chunks()
             return
         with self._ending(Dataset.State.READY, **self.totals):

@@ -36,7 +36,7 @@ def preview_of(dataset: Dataset, count: int = PREVIEW_RECORDS) -> list[Previewed
 
 
 def first_lines(dataset: Dataset, count: int = 12) -> list[str]:
-    """The top of the upload as it came, for an owner who has to pick read options. Empty unless it is text."""
+    """The top of the upload as it came, if it is text, for an owner who has to pick read options."""
     try:
         head = next(unpack(read_upload(dataset.files.all()[0])), b"")
     except Refusal:

@@ -30,19 +30,19 @@ const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30, 30, 30];
 export async function call<Reply = Dataset>(
   method: string,
   path: string,
-  body?: Blob | object,
+  body?: ArrayBuffer | object,
   signal?: AbortSignal,
 ): Promise<Reply> {
   const token = document.querySelector<HTMLInputElement>("[name=csrfmiddlewaretoken]")?.value ?? "";
-  const isBlob = body instanceof Blob;
+  const isBytes = body instanceof ArrayBuffer;
   const response = await fetch(`/api/v1/datasets/${path}`, {
     method,
     signal,
     headers: {
       "X-CSRFToken": token,
-      "Content-Type": isBlob ? "application/octet-stream" : "application/json",
+      "Content-Type": isBytes ? "application/octet-stream" : "application/json",
     },
-    body: isBlob ? body : JSON.stringify(body),
+    body: isBytes ? body : JSON.stringify(body),
   }).catch(() => {
     signal?.throwIfAborted();
     throw new Outage("The server cannot be reached. Try again: an upload goes on where it stopped.");

@@ -24,7 +24,7 @@ export async function uploadDataset(
   const announced = files.map(({ name, size }) => ({ name, size }));
   const memo = `barnraise-upload ${JSON.stringify([announced, files.map((f) => f.lastModified), settings])}`;
   const dataset = await unfinished(localStorage.getItem(memo)) ??
-    await call("POST", "", { ...settings, files: announced }, signal);
+    await call<Dataset>("POST", "", { ...settings, files: announced }, signal);
   localStorage.setItem(memo, String(dataset.id));
   const settled = await resumeUpload(dataset, files, onProgress, signal);
   localStorage.removeItem(memo);
@@ -52,6 +52,7 @@ export async function resumeUpload(
   const queue = dataset.files.flatMap(({ number, missing }) =>
     missing.map((piece) => ({
       path: `${id}/files/${number}/pieces/${piece}/`,
+      name: files[number].name,
       bytes: files[number].slice(piece * step, (piece + 1) * step),
     }))
   ).reverse();
@@ -60,8 +61,12 @@ export async function resumeUpload(
 
   async function send(): Promise<void> {
     while (queue.length) {
-      const { path, bytes } = queue.pop()!;
-      await persist(() => call("PUT", path, bytes, signal));
+      const { path, name, bytes } = queue.pop()!;
+      // Read apart from sending, or a file that has changed would look like a network that is down.
+      const content = await bytes.arrayBuffer().catch(() => {
+        throw new Error(`${name} cannot be read: it is a folder, or it has changed. Choose the files again.`);
+      });
+      await persist(() => call("PUT", path, content, signal));
       done += bytes.size;
       onProgress({ phase: "uploading", done, total });
     }

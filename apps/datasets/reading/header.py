@@ -84,6 +84,8 @@ def column_names(header: list[str], line: int) -> list[str]:
     if sum(len(name.encode()) + 3 for name in header) > limits.CSV_HEADER_BYTES:
         limit = limits.CSV_HEADER_BYTES // limits.KIB
         raise Unreadable(f"the header is longer than the limit of {limit} KiB. Leave columns out.", line)
+    if any("\0" in name for name in header):
+        raise Unreadable("the header holds a NUL. Remove it, or name the file's --encoding.", line)
     names = [name.strip() for name in header]
     while names and not names[-1]:
         names.pop()

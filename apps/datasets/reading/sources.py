@@ -1,14 +1,12 @@
-"""From a file as it was saved to its plain bytes: gzip is unpacked, and what is not text is refused."""
+"""From a file as it was saved to its plain bytes."""
 
 import io
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import filetype
 from isal import igzip, isal_zlib
 
 from barnraise import limits
@@ -19,10 +17,6 @@ BLOCK_BYTES = 256 * limits.KIB
 GZIP_MAGIC = b"\x1f\x8b"
 # A small file may pack as well as it likes: the harm is in what a large one grows to.
 FREE_EXPANSION = 64 * limits.MIB
-CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-SPREADSHEETS = {"xls", "xlsx", "ods"}
-DOCUMENTS = {"doc", "docx", "odt", "pdf", "ppt", "pptx", "odp", "epub"}
-ARCHIVES = {"zip", "tar", "rar", "7z", "bz2", "xz", "zst", "lz4", "lz", "gz", "Z"}
 
 
 class Unreadable(Refusal):
@@ -113,20 +107,3 @@ def _gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
         raise Unreadable("this gzip file is cut off. Download or pack it again.") from error
     except (igzip.BadGzipFile, isal_zlib.error) as error:
         raise Unreadable(f"this gzip file is damaged ({error}). Download or pack it again.") from error
-
-
-def refuse_binary(head: bytes) -> None:
-    """Say what a file is, if its first bytes are those of a known kind that is not text."""
-    # Text may begin like such a file ("BM", "MZ", "ID3"), but it does not go on with control bytes.
-    if not CONTROL_BYTE.search(head, 0, 4096) and not head.startswith(b"%PDF-"):
-        return
-    ending = "parquet" if head.startswith(b"PAR1") else filetype.guess_extension(head)
-    if ending in SPREADSHEETS:
-        raise Unreadable(f"this is a spreadsheet ({ending}), not text. Save the sheet as “CSV UTF-8”.")
-    if ending in DOCUMENTS:
-        raise Unreadable(f"this is a document ({ending}), not plain text. Save it as text.")
-    if ending in ARCHIVES:
-        raise Unreadable(f"this is a {ending} archive, not text. Unpack it and add the files in it.")
-    # A byte-order mark of UTF-16 also passes for the start of an MP3 frame.
-    if ending and not head.startswith(b"\xff\xfe"):
-        raise Unreadable(f"this is a binary file ({ending}), not text. Export it as CSV or JSON Lines.")

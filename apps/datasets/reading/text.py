@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import webencodings
 
-from apps.datasets.reading.sources import Unreadable, peek, refuse_binary
+from apps.datasets.reading.binary import refuse_binary
+from apps.datasets.reading.sources import Unreadable, peek
 from barnraise import limits
 
 
