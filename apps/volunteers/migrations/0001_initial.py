@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                 (
                     "group",
                     models.ForeignKey(
-                        help_text="Holders can read the data of this group's trusted jobs, and their results go unchecked.",
+                        help_text="Holders can read this group's trusted data. Their results go unchecked.",
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="auth.group",
