@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from apps.volunteers.browsers import Browser
 from apps.volunteers.funnel import count_step
-from apps.volunteers.models import FunnelCount, Invite, Site, Volunteer
+from apps.volunteers.models import FunnelCount, Site, Volunteer
 from barnraise import limits
 from barnraise.errors import Refusal
 
@@ -24,14 +24,12 @@ def consenting(volunteers: QuerySet[Volunteer], *, now: datetime) -> QuerySet[Vo
     return volunteers.filter(consent_until__gt=now, agreed_purpose=F("site__purpose"), site__enabled=True)
 
 
-def live_invites(*, now: datetime) -> QuerySet[Invite]:
-    return Invite.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), revoked=False)
-
-
 def give_consent(
     site: Site, *, token: str, purpose: str, browser: Browser, network: str, now: datetime
 ) -> str:
     """Record a yes to `purpose`, the text that the visitor read. Returns their token, new unless known."""
+    if not site.enabled:
+        raise Refusal("This site is not taking volunteers at present.")
     if purpose != site.purpose:
         raise Refusal("The purpose changed while you were reading. Reload the page to see the new one.")
     agreed = {"agreed_purpose": purpose, "agreed_at": now, "consent_until": now + TERM, **browser.as_fields()}

@@ -58,7 +58,7 @@ class Invite(models.Model):
         Group,
         on_delete=models.CASCADE,
         related_name="+",
-        help_text="Holders can read the data of this group's trusted jobs, and their results go unchecked.",
+        help_text="Holders can read this group's trusted data. Their results go unchecked.",
     )
     code = models.CharField(max_length=24, unique=True, default=new_key, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)

@@ -3,6 +3,9 @@
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from apps.volunteers.models import Site
 
@@ -29,4 +32,13 @@ def allows_origin(site: Site, origin: str, *, host: str) -> bool:
     public = urlsplit(settings.PUBLIC_URL)
     if public.netloc and host == public.netloc:
         return origin == f"{public.scheme}://{host}"
-    return origin in (f"http://{host}", f"https://{host}", settings.PUBLIC_URL.rstrip("/") or None)
+    return origin in (f"http://{host}", f"https://{host}", settings.PUBLIC_URL or None)
+
+
+def sites_of(user: User) -> QuerySet[Site]:
+    return Site.objects.all() if user.is_superuser else Site.objects.filter(managers=user)
+
+
+def server_address(request: HttpRequest) -> str:
+    """The address to give to people elsewhere."""
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")

@@ -1,0 +1,3 @@
+from apps.volunteers.admin import people, rules, sites
+
+__all__ = ["people", "rules", "sites"]

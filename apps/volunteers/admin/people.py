@@ -1,0 +1,151 @@
+"""Volunteers, whom staff can block, and the invite links that make them trusted."""
+
+from typing import Any, cast
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from apps.accounts.trust import default_trusted_group
+from apps.volunteers.admin.copying import CopyingAdmin
+from apps.volunteers.consent import consenting
+from apps.volunteers.models import Invite, Volunteer
+from apps.volunteers.presence import online_visits
+from apps.volunteers.sites import server_address, sites_of
+from apps.volunteers.trust import live_invite
+
+MISMATCHES_SHOWN = 20
+
+
+class Standing(admin.SimpleListFilter):
+    title = parameter_name = "standing"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("online", "Online"), ("mismatched", "Contradicted by the server"), ("blocked", "Blocked")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Volunteer]) -> QuerySet[Volunteer]:
+        chosen = {
+            "online": {"pk__in": online_visits(now=timezone.now()).values("volunteer")},
+            "mismatched": {"pk__in": Volunteer.objects.filter(attempts__outcome="rejected").values("pk")},
+            "blocked": {"blocked": True},
+        }
+        return queryset.filter(**cast(dict[str, Any], chosen.get(self.value() or "", {})))
+
+
+@admin.register(Volunteer)
+class VolunteerAdmin(admin.ModelAdmin[Volunteer]):
+    list_display = ["__str__", "site", "software", "trust", "record", "status", "created_at"]
+    list_filter = [Standing, ("site", admin.RelatedOnlyFieldListFilter), "browser", "system"]
+    list_select_related = ["site", "user", "invite"]
+    list_per_page = 50
+    search_fields = ["=id", "=network"]
+    readonly_fields = [
+        *("site", "status", "software", "effort", "network", "trust", "record"),
+        *("agreed_purpose", "agreed_at", "consent_until"),
+    ]
+    fields = ["blocked", *readonly_fields]
+    actions = ["block", "unblock"]
+
+    class Media:
+        css = {"all": ["volunteers/admin.css"]}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Volunteer]:
+        return super().get_queryset(request).filter(site__in=sites_of(cast(User, request.user)))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Volunteer | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Volunteer, form: Any, change: bool) -> None:
+        # The other columns change while the form is being handled.
+        obj.save(update_fields=["blocked"])
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        mismatches = kwargs["obj"].attempts.filter(outcome="rejected").order_by("-pk")
+        context["mismatches"] = mismatches.values("job_id", "entry__number", "finished_at")[:MISMATCHES_SHOWN]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.action(description="Block the selected volunteers", permissions=["change"])
+    def block(self, request: HttpRequest, queryset: QuerySet[Volunteer]) -> None:
+        count = queryset.update(blocked=True)
+        self.message_user(request, f"Blocked {count} volunteer{pluralize(count)}.")
+
+    @admin.action(description="Unblock the selected volunteers", permissions=["change"])
+    def unblock(self, request: HttpRequest, queryset: QuerySet[Volunteer]) -> None:
+        count = queryset.update(blocked=False)
+        self.message_user(request, f"Unblocked {count} volunteer{pluralize(count)}.")
+
+    @admin.display(description="browser", ordering="browser")
+    def software(self, volunteer: Volunteer) -> str:
+        return f"{volunteer.browser} {volunteer.browser_version} on {volunteer.system}"
+
+    @admin.display(description="known as")
+    def trust(self, volunteer: Volunteer) -> str:
+        return ", ".join(str(known) for known in (volunteer.user, volunteer.invite) if known) or "anonymous"
+
+    @admin.display(description="results")
+    def record(self, volunteer: Volunteer) -> str:
+        outcomes = dict(volunteer.attempts.values_list("outcome").annotate(Count("pk")))
+        good = outcomes.get("accepted", 0) + outcomes.get("confirmed", 0)
+        return f"{good:,} good, {outcomes.get('rejected', 0):,} wrong, {outcomes.get('erred', 0):,} erred"
+
+    def status(self, volunteer: Volunteer) -> str:
+        now = timezone.now()
+        if volunteer.blocked:
+            return "blocked"
+        if not consenting(Volunteer.objects.filter(pk=volunteer.pk), now=now).exists():
+            return "no consent"
+        return "online" if online_visits(now=now).filter(volunteer=volunteer).exists() else "away"
+
+
+@admin.register(Invite)
+class InviteAdmin(CopyingAdmin[Invite]):
+    list_display = ["label", "group", "works", "used_by", "expires_at", "created_at"]
+    list_select_related = ["group"]
+    fields = ["label", "group", "expires_at", "revoked"]
+    actions = ["revoke"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Invite]:
+        """A link opens a group's data to its holder, so only the group's own members see or make one."""
+        user, invites = cast(User, request.user), super().get_queryset(request)
+        return invites if user.is_superuser else invites.filter(group__in=user.groups.all())
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if not (user := cast(User, request.user)).is_superuser:
+            kwargs["queryset"] = user.groups.all()
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Invite | None = None) -> list[str]:
+        return ["group"] if obj else []
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"group": default_trusted_group().pk}
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if (invite := kwargs.get("obj")) and self.works(invite):
+            context["link"] = f"{server_address(request)}/?invite={invite.code}"
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.action(description="Revoke the selected links", permissions=["change"])
+    def revoke(self, request: HttpRequest, queryset: QuerySet[Invite]) -> None:
+        count = queryset.update(revoked=True)
+        self.message_user(
+            request, f"Revoked {count} link{pluralize(count)}. The holders are anonymous again."
+        )
+
+    @admin.display(boolean=True)
+    def works(self, invite: Invite) -> bool:
+        return live_invite(invite.code, now=timezone.now()) is not None
+
+    @admin.display(description="volunteers")
+    def used_by(self, invite: Invite) -> int:
+        return invite.holders.count()

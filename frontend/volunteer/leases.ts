@@ -1,0 +1,225 @@
+/** Works through the leases that this volunteer holds: downloads at once, computes `slots` at a time. */
+
+import type { Pace } from "./budget.ts";
+import {
+  INLINE_OUTPUT_BYTES,
+  type JobMessage,
+  type LeaseMessage,
+  type Task,
+  type ToServer,
+} from "./protocol.ts";
+import { JobFailed, type Mapped, type Sandbox } from "./sandbox.ts";
+import { type Chunk, OverCap, pack, type Transfers, utf8 } from "./transfers.ts";
+
+/** A timer cannot be trusted with less. */
+const SHORTEST_REST_MS = 4;
+
+type SideFile = { name: string; bytes: ArrayBuffer };
+
+interface Job extends JobMessage {
+  files: Map<string, Promise<SideFile>>;
+}
+
+interface Held extends Task {
+  ending: AbortController;
+  deadline: ReturnType<typeof setTimeout>;
+}
+
+interface Ready {
+  lease: LeaseMessage;
+  tasks: Held[];
+  chunk: Chunk;
+}
+
+export interface Outside {
+  send(message: ToServer): void;
+  contributed(records: number, seconds: number): void;
+  changed(): void;
+  capped(): void;
+  /** A transfer failed. A new socket brings new links, after a wait. */
+  disconnect(): void;
+}
+
+export class Leases {
+  #jobs = new Map<number, Job>();
+  #held = new Map<number, Held>();
+  #ready: Ready[] = [];
+  #computing = new Set<Held>();
+  #running = new Set<Ready>();
+  #pace: Pace = { slots: 0, duty: 1 };
+
+  constructor(private sandbox: Sandbox, private transfers: Transfers, private outside: Outside) {}
+
+  get holding(): boolean {
+    return this.#held.size > 0;
+  }
+
+  get jobNames(): string[] {
+    const tasks = [...this.#running].flatMap(({ tasks }) => tasks);
+    return [...new Set(tasks.flatMap(({ job }) => this.#jobs.get(job)?.name ?? []))];
+  }
+
+  setPace(pace: Pace): void {
+    this.#pace = pace;
+    this.sandbox.setDuty(pace.duty);
+    if (!pace.slots) {
+      this.#release([...this.#held.keys()]);
+      this.sandbox.endIdle();
+    }
+    // Lowering the effort must tell at once, not when the longest entry ends.
+    for (const { tasks } of [...this.#running].slice(pace.slots)) {
+      this.#release(tasks.map(({ attempt }) => attempt));
+    }
+    this.#fillSlots();
+  }
+
+  learn(job: JobMessage): void {
+    this.#jobs.set(job.id, { ...job, files: new Map() });
+  }
+
+  forget(job: number): void {
+    this.#release([...this.#held.values()].filter((task) => task.job == job).map(({ attempt }) => attempt));
+    this.#jobs.delete(job);
+    this.sandbox.endIdle(job);
+  }
+
+  async take(lease: LeaseMessage): Promise<void> {
+    const tasks = lease.tasks.map((task) => this.#hold(task, lease.seconds));
+    const attempts = tasks.map(({ attempt }) => attempt);
+    if (!this.#pace.slots) return this.#release(attempts);
+    try {
+      const chunk = this.transfers.chunkOf(lease);
+      await Promise.all([
+        chunk.download,
+        ...tasks.map(async ({ job }) => await this.#sideFiles(this.#jobs.get(job)!)),
+      ]);
+      this.#ready.push({ lease, tasks, chunk });
+      this.#fillSlots();
+    } catch (error) {
+      const wanted = attempts.some((attempt) => this.#held.has(attempt));
+      if (error instanceof OverCap) this.outside.capped();
+      this.#release(attempts);
+      if (error instanceof OverCap) return;
+      this.transfers.discard(lease.chunk);
+      if (wanted) this.outside.disconnect();
+    }
+  }
+
+  /** Stop these without a word to the server. Returns those that were still held. */
+  drop(attempts: number[]): number[] {
+    return attempts.filter((attempt) => {
+      const task = this.#held.get(attempt);
+      clearTimeout(task?.deadline);
+      task?.ending.abort();
+      return this.#held.delete(attempt);
+    });
+  }
+
+  dropAll(): void {
+    this.drop([...this.#held.keys()]);
+    this.#jobs.clear();
+    this.transfers.cancel();
+    this.sandbox.endIdle();
+  }
+
+  failComputing(message: string): void {
+    for (const task of this.#computing) this.#fail(task, new JobFailed(message));
+  }
+
+  #hold(task: Task, seconds: number): Held {
+    const deadline = setTimeout(() => this.drop([task.attempt]), seconds * 1000);
+    const held = { ...task, ending: new AbortController(), deadline };
+    this.#held.set(task.attempt, held);
+    return held;
+  }
+
+  #release(attempts: number[]): void {
+    const released = this.drop(attempts);
+    if (released.length) this.outside.send({ type: "release", attempts: released });
+  }
+
+  #sideFiles({ sideFiles, files }: Job): Promise<SideFile[]> {
+    for (const { name, url, size } of sideFiles.filter(({ name }) => !files.has(name))) {
+      files.set(name, this.transfers.download(url, size).then(({ bytes }) => ({ name, bytes })));
+    }
+    return Promise.all(files.values());
+  }
+
+  #fillSlots(): void {
+    while (this.#running.size < this.#pace.slots && this.#ready.length) {
+      const ready = this.#ready.shift()!;
+      this.#running.add(ready);
+      this.#run(ready).finally(() => {
+        this.#running.delete(ready);
+        this.#fillSlots();
+      });
+    }
+    this.outside.changed();
+  }
+
+  async #run({ lease, tasks, chunk }: Ready): Promise<void> {
+    const request = await chunk.chargeRequestMs() / tasks.length;
+    for (const task of tasks) {
+      if (!this.#held.has(task.attempt)) continue;
+      const started = performance.now();
+      this.#computing.add(task);
+      try {
+        const mapped = await this.#compute(task, lease, chunk);
+        const packed = mapped.output.byteLength > INLINE_OUTPUT_BYTES ? await pack(mapped.output) : null;
+        const elapsed = performance.now() - started;
+        const busy = Math.max(0, elapsed - mapped.restMs);
+        this.#computing.delete(task);
+        // The slot does not wait for the upload.
+        this.#deliver(task, mapped, packed, request, busy).catch((error) => this.#fail(task, error));
+        // The worker paces its own loop. This pays for the rest: inflating, copying and packing.
+        const rest = busy / this.#pace.duty - elapsed;
+        if (rest > SHORTEST_REST_MS) await new Promise((resolve) => setTimeout(resolve, rest));
+      } catch (error) {
+        this.#computing.delete(task);
+        this.#fail(task, error);
+      }
+    }
+  }
+
+  async #compute(task: Held, { piece }: LeaseMessage, chunk: Chunk): Promise<Mapped> {
+    const job = this.#jobs.get(task.job)!;
+    const started = performance.now();
+    const [text, sideFiles] = await Promise.all([chunk.text(), this.#sideFiles(job)]);
+    const unpacking = performance.now() - started;
+    const mapped = await this.sandbox.map(
+      job.id,
+      { type: "load", program: job.program, sideFiles },
+      { id: task.attempt, piece, start: task.start, stop: task.stop, chunk: text },
+      task.ending.signal,
+    );
+    mapped.timings.init += unpacking;
+    return mapped;
+  }
+
+  async #deliver(task: Held, mapped: Mapped, packed: ArrayBuffer | null, request: number, busy: number) {
+    const { attempt } = task;
+    const started = performance.now();
+    const wanted = !packed || await this.transfers.upload(task.upload, packed, task.ending.signal);
+    if (!wanted) return this.#release([attempt]);
+    if (!this.drop([attempt]).length) return;
+    const timings = { ...mapped.timings, request, upload: performance.now() - started };
+    this.outside.send({
+      type: "result",
+      attempt,
+      timings,
+      output: packed ? undefined : utf8.decode(mapped.output),
+    });
+    this.outside.contributed(task.stop - task.start, busy / 1000);
+  }
+
+  #fail({ attempt }: Held, error: unknown): void {
+    if (!this.#held.has(attempt)) return;
+    if (error instanceof JobFailed) {
+      this.drop([attempt]);
+      this.outside.send({ type: "error", attempt, message: error.message });
+    } else {
+      this.#release([attempt]);
+      this.outside.disconnect();
+    }
+  }
+}

@@ -1,0 +1,106 @@
+/** The engine's HTTP: chunks and side files down, within the data cap, and large results up. */
+
+import type { LeaseMessage } from "./protocol.ts";
+import { JobFailed } from "./sandbox.ts";
+
+export class OverCap extends Error {}
+
+export interface Download {
+  bytes: ArrayBuffer;
+  ms: number;
+}
+
+// The server has taken the file's own byte-order mark off, so one that is left belongs to a record.
+export const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+function through(stream: GenericTransformStream, bytes: BufferSource): Promise<ArrayBuffer> {
+  return new Response(new Response(bytes).body!.pipeThrough(stream)).arrayBuffer();
+}
+
+export function pack(output: ArrayBuffer): Promise<ArrayBuffer> {
+  return through(new CompressionStream("gzip"), output);
+}
+
+/** One download, inflated and decoded once for every job and every range that needs it. */
+export class Chunk {
+  #text?: Promise<string>;
+  #uncharged = true;
+
+  constructor(readonly id: number, readonly download: Promise<Download | null>) {}
+
+  /** The download's time for the first lease that asks, and nothing for later ones. */
+  async chargeRequestMs(): Promise<number> {
+    const ms = (await this.download)?.ms ?? 0;
+    const charged = this.#uncharged ? ms : 0;
+    this.#uncharged = false;
+    return charged;
+  }
+
+  text(): Promise<string> {
+    return this.#text ??= this.download.then(async (download) => {
+      try {
+        return download ? utf8.decode(await through(new DecompressionStream("gzip"), download.bytes)) : "";
+      } catch {
+        throw new JobFailed("The chunk could not be unpacked.");
+      }
+    });
+  }
+}
+
+export class Transfers {
+  /** Counted before each download starts, so that the cap is never passed. */
+  #bytes = 0;
+  #last?: Chunk;
+  #cancel = new AbortController();
+
+  constructor(private server: string, public cap: number, private onCharge: (bytes: number) => void) {}
+
+  /** Throws `OverCap` at once if the chunk does not fit. */
+  chunkOf(lease: LeaseMessage): Chunk {
+    if (this.#last?.id != lease.chunk) {
+      const download = lease.url ? this.download(lease.url, lease.size) : Promise.resolve(null);
+      this.#last = new Chunk(lease.chunk, download);
+    }
+    return this.#last;
+  }
+
+  /** A failed download must not be handed to the chunk's next lease. */
+  discard(chunk: number): void {
+    if (this.#last?.id == chunk) this.#last = undefined;
+  }
+
+  download(url: string, size: number): Promise<Download> {
+    if (this.#bytes + size > this.cap) throw new OverCap();
+    this.#bytes += size;
+    this.onCharge(size);
+    const started = performance.now();
+    return this.#fetch(url, { cache: "no-store", priority: "low" }).then(async (response) => {
+      if (!response.ok) throw new Error(`A download was answered with ${response.status}.`);
+      return { bytes: await response.arrayBuffer(), ms: performance.now() - started };
+    });
+  }
+
+  /** Resolves to whether the server still wanted it. */
+  async upload(url: string, packed: ArrayBuffer, signal: AbortSignal): Promise<boolean> {
+    const { ok, status } = await this.#fetch(url, { method: "PUT", body: packed, signal });
+    if (status == 413 || status == 400) throw new JobFailed("The server refused the result as too large.");
+    if (status >= 500) throw new Error(`An upload was answered with ${status}.`);
+    return ok;
+  }
+
+  cancel(): void {
+    this.#cancel.abort();
+    this.#cancel = new AbortController();
+    this.#last = undefined;
+  }
+
+  #fetch(url: string, options: RequestInit): Promise<Response> {
+    const { signal } = this.#cancel;
+    return fetch(new URL(url, this.server), {
+      credentials: "omit",
+      referrerPolicy: "no-referrer",
+      signal,
+      ...options,
+    });
+  }
+}
