@@ -1,13 +1,14 @@
 """The ASGI application: Django for HTTP, and the volunteers' and the monitor's sockets."""
 
 import os
+from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "barnraise.settings")
 # Consumers import models, so Django is set up first.
-http = get_asgi_application()
+http: Any = get_asgi_application()
 
 from apps.jobs.waiting import hold_until_ended
 from barnraise.web.backpressure import with_backpressure

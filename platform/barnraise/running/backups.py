@@ -105,7 +105,7 @@ def _run(program: str, home: Home, *options: str) -> None:
     # Any user can read a command line, so the password goes by the environment.
     address = psycopg.conninfo.conninfo_to_dict(database_url(home))
     password = {"PGPASSWORD": str(address.pop("password"))} if "password" in address else {}
-    command = [service_programs() / program, "--dbname", psycopg.conninfo.make_conninfo("", **address)]
+    command = [str(service_programs() / program), "--dbname", psycopg.conninfo.make_conninfo("", **address)]
     done = subprocess.run(
         [*command, *options], env={**os.environ, **password}, capture_output=True, text=True
     )

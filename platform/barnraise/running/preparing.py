@@ -1,4 +1,4 @@
-"""What the database and the storage need before anything is served. Any number of hosts may run it at once."""
+"""What the database and the storage need before anything is served."""
 
 import json
 import secrets

@@ -104,7 +104,7 @@ def _create_cluster(home: Home, *, durable: bool) -> None:
     options = [f"--username={DATABASE_USER}", "--auth=trust", "--encoding=UTF8", "--locale=C"]
     options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--data-checksums"]
     options += [] if durable else ["--no-sync"]
-    command = [service_programs() / "initdb", "-D", _as_postgres_sees(draft), *options]
+    command: list[str | Path] = [service_programs() / "initdb", "-D", _as_postgres_sees(draft), *options]
     if Service("initdb", command, draft, user=user).spawn(stdout=subprocess.DEVNULL).wait():
         raise Refusal(f"Could not create the database in {home.path}. The message above says why.")
     draft.rename(home.postgres)

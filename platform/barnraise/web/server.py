@@ -50,7 +50,7 @@ def serve(listener: socket.socket) -> None:
     gc.freeze()
 
     def listen() -> None:
-        reactor.adoptStreamPort(listener.fileno(), listener.family, BoundedFactory(server))  # type: ignore[attr-defined]
+        reactor.adoptStreamPort(listener.fileno(), listener.family, BoundedFactory(server))
         announce_ready()
 
     # Daphne insists on an endpoint, but would put its own unbounded factory on it.
