@@ -47,6 +47,9 @@ class Program:
                 "outputBytes": limits.OUTPUT_BYTES,
                 "nesting": limits.NESTING,
                 "keyValues": limits.KEY_VALUES,
+                "keyBytes": limits.KEY_BYTES,
+                "counters": limits.COUNTERS,
+                "logLength": limits.LOG_LENGTH,
             },
         }
 

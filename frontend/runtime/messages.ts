@@ -8,7 +8,15 @@ export interface Program {
   skipBad: number;
   parts: number;
   sideFiles: string[];
-  limits: { recordSeconds: number; outputBytes: number; nesting: number; keyValues: number };
+  limits: {
+    recordSeconds: number;
+    outputBytes: number;
+    nesting: number;
+    keyValues: number;
+    keyBytes: number;
+    counters: number;
+    logLength: number;
+  };
 }
 
 /** Where a chunk lies in its dataset, and how to read it. */
@@ -29,6 +37,7 @@ export interface Timings {
   combine: number;
 }
 
+/** The Worker's very first message carries a port and nothing else. All of these then pass over that port. */
 export type ToJobWorker =
   /** First, and once. It has no answer: a job that cannot load fails each `map`. */
   | { type: "load"; program: Program; sideFiles: { name: string; bytes: ArrayBuffer }[] }

@@ -1,0 +1,174 @@
+"""One Deno process with no permissions, and the frames that pass to and from it."""
+
+import contextlib
+import fcntl
+import json
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from deno import find_deno_bin
+
+import barnraise
+from apps.sandbox.work import JobError, Program
+from barnraise import limits
+
+ASSETS = Path(barnraise.__file__).parent / "assets" / "barnraise"
+LENGTHS = struct.Struct(">II")
+WARM_PROGRAMS = 16
+WARM_SIDE_FILE_BYTES = 2 * limits.SIDE_FILES_BYTES
+# Buffers lie outside V8's heap, so the whole process is capped too. Deno reserves 600 MB for itself.
+DATA_BYTES = 2 * limits.JOB_MEMORY_BYTES + 600 * limits.MIB
+V8_FLAGS = (
+    f"--max-old-space-size={limits.JOB_MEMORY_BYTES // limits.MIB}",
+    "--disallow-code-generation-from-strings",
+)
+# A child in a loop reads nothing, so it would not notice its parent's death. Its standard error is a socket
+# whose other end only the parent holds, and a shell beside it waits for that end to close.
+LAUNCHER = 'ulimit -c 0; ulimit -d "$0"; (read -r _ <&2; kill -9 0) >/dev/null & exec "$@"'
+EXHAUSTION_SIGNALS = (signal.SIGTRAP, signal.SIGABRT, signal.SIGILL, signal.SIGSEGV)
+
+Facts = dict[str, Any]
+
+
+class ChildDied(Exception):
+    def __init__(self, status: int, last_words: str) -> None:
+        super().__init__(f"The sandbox ended with status {status}. {last_words}".strip())
+        # V8 aborts when memory runs out. Any other end is not a job's doing.
+        self.exhausted = -status in EXHAUSTION_SIGNALS
+
+
+class SlowBatch(Exception):
+    """A batch of records took long. Only a careful run can tell whether one of them is over the limit."""
+
+
+class _Loaded(NamedTuple):
+    described: Facts
+    facts: Facts
+    size: int
+
+
+class Child:
+    def __init__(self) -> None:
+        self._lifeline, far_end = socket.socketpair()
+        deno = [find_deno_bin(), "run", "--no-prompt", "--no-config", "--no-remote", "--no-npm", "--no-lock"]
+        with far_end:
+            self._process = subprocess.Popen(
+                ["/bin/sh", "-c", LAUNCHER, str(DATA_BYTES // limits.KIB), *deno]
+                + ["--v8-flags=" + ",".join(V8_FLAGS), str(ASSETS / "sandbox.js")],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=far_end.fileno(),
+                # With nowhere to write, Deno keeps no cache and no storage.
+                env={"DENO_DIR": "/dev/null/deno", "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1", "TZ": "UTC"},
+                cwd="/",
+                start_new_session=True,
+            )
+        assert self._process.stdin and self._process.stdout
+        self._orders, self._replies = self._process.stdin, self._process.stdout
+        if sys.platform == "linux":
+            # Wide pipes move a chunk in a few turns. The system may have none to spare.
+            with contextlib.suppress(PermissionError):
+                for pipe in (self._orders, self._replies):
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, limits.MIB)
+        self._loaded: dict[str, _Loaded] = {}
+        self._chunk: bytes | None = None
+        self.mid_exchange = False
+        # Where traced code last said that it was.
+        self.place = ""
+        self._send({"op": "boot"}, (ASSETS / "realm.js").read_bytes())
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def usable(self) -> bool:
+        return not self.mid_exchange and self._process.poll() is None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._lifeline.close()
+        self._replies.close()
+        with contextlib.suppress(BrokenPipeError):
+            self._orders.close()
+
+    def load(self, program: Program, *, traced: bool = False) -> Facts:
+        """Make `program` ready under its key, and give what its setup logged and whether it has an init."""
+        described = program.as_json()
+        known = self._loaded.pop(program.key, None)
+        if known and program.key and not traced and known.described == described:
+            self._loaded[program.key] = known
+            return {**known.facts, "log": ""}
+        side_files = dict(program.side_files)
+        size = sum(map(len, side_files.values()))
+        while len(self._loaded) >= WARM_PROGRAMS or (
+            self._loaded and size + sum(other.size for other in self._loaded.values()) > WARM_SIDE_FILE_BYTES
+        ):
+            self.drop(next(iter(self._loaded)))
+        for name, content in side_files.items():
+            self._send({"op": "side-file", "name": name}, content)
+        facts = self.ask("load", program.key, program=described, traced=traced)
+        self._loaded[program.key] = _Loaded(described, facts, size)
+        return facts
+
+    def drop(self, key: str) -> None:
+        self._loaded.pop(key, None)
+        self.ask("drop", key)
+
+    def hold(self, chunk: bytes) -> None:
+        """Have `chunk` decoded for the maps that follow."""
+        if chunk is not self._chunk:
+            self._send({"op": "chunk"}, chunk)
+            self._chunk = chunk
+
+    def ask(
+        self, op: str, key: str, body: bytes = b"", write: Callable[[bytes], object] = len, **details: Any
+    ) -> Facts:
+        """Give an order about the program loaded as `key`. Its output goes to `write`."""
+        self._send({"op": op, "key": key, **details}, body)
+        self.mid_exchange = True
+        while True:
+            heading_size, body_size = LENGTHS.unpack(self._read(LENGTHS.size))
+            reply = json.loads(self._read(heading_size))
+            if reply["type"] == "block":
+                write(self._read(body_size))
+            elif reply["type"] == "place":
+                self.place = reply["place"]
+            else:
+                break
+        self.mid_exchange = False
+        if reply["type"] == "done":
+            return dict(reply["facts"])
+        self._loaded.pop(key, None)
+        raise SlowBatch if reply["type"] == "slow" else JobError(reply["message"], reply["log"])
+
+    def _send(self, order: Facts, body: bytes) -> None:
+        heading = json.dumps(order).encode()
+        self.mid_exchange = True
+        try:
+            self._orders.write(LENGTHS.pack(len(heading), len(body)) + heading)
+            self._orders.write(body)
+            self._orders.flush()
+        except BrokenPipeError:
+            raise self._death() from None
+        self.mid_exchange = False
+
+    def _read(self, size: int) -> bytes:
+        data = self._replies.read(size)
+        if len(data) < size:
+            raise self._death()
+        return data
+
+    def _death(self) -> ChildDied:
+        status = self._process.wait()
+        last_words = b""
+        with contextlib.suppress(BlockingIOError):
+            last_words = self._lifeline.recv(2000, socket.MSG_DONTWAIT)
+        return ChildDied(status, last_words.decode(errors="replace"))

@@ -1,0 +1,140 @@
+"""This process's warm Deno children, and what is done when one of them dies."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from isal import isal_zlib
+
+from apps.sandbox.child import Child, ChildDied, Facts, SlowBatch
+from apps.sandbox.work import CorruptChunk, JobError, Mapped, Piece, Program, SandboxLost
+from barnraise import limits
+
+T = TypeVar("T")
+
+IDLE_CHILDREN = os.cpu_count() or 1
+UNEXPLAINED_DEATHS = 3
+GZIP_WINDOW = 31
+
+
+@dataclass
+class Run:
+    """One try at some work: a child with the program loaded."""
+
+    child: Child
+    program: Program
+    careful: bool
+    log: str = ""
+    whole_chunks: bool = False
+
+    def ask(self, op: str, body: bytes = b"", **details: Any) -> Facts:
+        facts = self.child.ask(op, self.program.key, body, **{"careful": self.careful, **details})
+        self.log = (self.log + facts["log"])[: limits.LOG_LENGTH]
+        return facts
+
+    def map(self, piece: Piece, chunk: bytes, start: int, stop: int, **trial: Any) -> tuple[bytes, Facts]:
+        outputs: list[bytes] = []
+        self.child.hold(chunk)
+        request = {"piece": piece.as_json(), "start": start, "stop": stop, **trial}
+        facts = self.ask("map", write=outputs.append, request=request)
+        return outputs[0], facts
+
+
+def inflate(piece: Piece, packed: bytes) -> bytes:
+    if piece.format == "range":
+        return b""
+    try:
+        # gzip ends with the inflated size, which spares growing the buffer. A damaged one is only a bad hint.
+        size = min(int.from_bytes(packed[-4:], "little"), 4 * limits.RECORD_BYTES)
+        return isal_zlib.decompress(packed, GZIP_WINDOW, size + 1)
+    except isal_zlib.error as error:
+        raise CorruptChunk(f"The chunk from line {piece.first_line} of {piece.file} is damaged.") from error
+
+
+class Sandbox:
+    """Safe to share between threads: each piece of work borrows a child, or starts one."""
+
+    def __init__(self) -> None:
+        self._idle = [Child()]
+        self._slow: set[str] = set()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def map(
+        self, piece: Piece, packed: bytes, tasks: Sequence[tuple[Program, int, int]]
+    ) -> Iterator[Mapped | JobError]:
+        """Map each program over its range [start, stop) of one chunk, which is inflated and decoded once."""
+        chunk = inflate(piece, packed)
+
+        def map_range(start: int, stop: int, run: Run) -> Mapped:
+            output, facts = run.map(piece, chunk, start, stop)
+            timings = facts["timings"]
+            timings["init"] += facts["decodeMs"] / len(tasks)
+            return Mapped(output, timings, run.log)
+
+        for program, start, stop in tasks:
+            try:
+                yield self.run(program, functools.partial(map_range, start, stop))
+            except JobError as error:
+                yield error
+
+    def run(self, program: Program, work: Callable[[Run], T], *, careful: bool = False) -> T:
+        """Do `work`, from its start again if need be. Raises JobError or SandboxLost.
+
+        A child that runs out of memory may have been filled by other jobs, so the work is tried alone in a
+        new one. If that dies too, a traced run finds the place.
+        """
+        careful = careful or program.key in self._slow
+        exhaustions = deaths = 0
+        while True:
+            child = Child() if exhaustions else self._borrow()
+            run = Run(child, program, careful)
+            try:
+                loaded = child.load(program, traced=exhaustions == 2)
+                run.log, run.whole_chunks = loaded["log"], loaded["wholeChunks"]
+                return work(run)
+            except SlowBatch:
+                careful = True
+                self._slow |= {program.key} - {""}
+            except JobError as error:
+                error.log = run.log + error.log
+                raise
+            except ChildDied as death:
+                exhaustions += death.exhausted
+                deaths += not death.exhausted
+                if exhaustions == 3:
+                    raise JobError(_out_of_memory(child.place), run.log) from death
+                if deaths == UNEXPLAINED_DEATHS:
+                    raise SandboxLost(str(death)) from death
+            finally:
+                if child.usable and exhaustions < 2 and len(self._idle) < IDLE_CHILDREN:
+                    self._idle.append(child)
+                else:
+                    child.close()
+
+    def _borrow(self) -> Child:
+        try:
+            while not (child := self._idle.pop()).usable:
+                child.close()
+        except IndexError:
+            return Child()
+        return child
+
+
+def _out_of_memory(place: str) -> str:
+    limit = limits.JOB_MEMORY_BYTES // limits.MIB
+    return f"The job ran out of memory: it may use {limit} MiB. Look for something that grows without end.{place}"
+
+
+@functools.cache
+def _sandbox_of(pid: int) -> Sandbox:
+    return Sandbox()
+
+
+def warm_sandbox() -> Sandbox:
+    """This process's sandbox. A forked process gets its own."""
+    return _sandbox_of(os.getpid())

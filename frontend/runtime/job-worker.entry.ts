@@ -1,0 +1,109 @@
+/** The script of the Worker in which a browser runs one job. */
+
+import { removeHostApis } from "./globals.ts";
+import { decodeChunk, hostOf } from "./hosting.ts";
+import type { MapFacts } from "./mapping.ts";
+import type { FromJobWorker, Program, ToJobWorker } from "./messages.ts";
+import { packOutput } from "./output.ts";
+import { Realm } from "./realm.ts";
+
+type Request<Type> = Extract<ToJobWorker, { type: Type }>;
+
+// Taken before the host's globals are removed.
+const later = setTimeout.bind(globalThis);
+const now = performance.now.bind(performance);
+const evaluate = globalThis.eval;
+const turns = new MessageChannel();
+
+let port: MessagePort;
+let program: Program;
+let realm: Realm;
+let loading: Promise<void> | null = null;
+let queue = Promise.resolve();
+let effort = 1;
+let onEffort = () => {};
+const cancelled = new Set<number>();
+const pending = new Set<number>();
+
+function post(message: FromJobWorker, transfer: Transferable[] = []): void {
+  port.postMessage(message, transfer);
+}
+
+/** Reports the work done since `since`, and rests for as long as the effort asks. Messages get in meanwhile. */
+function rest(id: number, since: number): Promise<unknown> {
+  const busyMs = now() - since;
+  const restMs = effort > 0 ? busyMs * (1 - effort) / effort : 0;
+  post({ type: "progress", id, records: realm.progress(), busyMs, restMs });
+  return new Promise((resolve) => {
+    if (restMs > 0) return later(resolve, restMs);
+    // A timer would add 4 ms to every slice at full effort.
+    turns.port1.onmessage = resolve;
+    turns.port2.postMessage(null);
+  });
+}
+
+async function goAhead(id: number): Promise<void> {
+  while (effort <= 0 && !cancelled.has(id)) await new Promise<void>((resolve) => onEffort = resolve);
+  if (cancelled.has(id)) throw "The work was given up.";
+}
+
+async function load(id: number): Promise<void> {
+  realm.startLoad("");
+  for (let done = false; !done;) {
+    const since = now();
+    done = realm.step(true);
+    await rest(id, since);
+  }
+}
+
+async function map({ id, piece, start, stop, chunk }: Request<"map">): Promise<void> {
+  try {
+    await goAhead(id);
+    await (loading ??= load(id));
+    let since = now();
+    const text = typeof chunk === "string" ? chunk : decodeChunk(chunk);
+    const decodeMs = now() - since;
+    realm.startMap(text, JSON.stringify({ piece, start, stop }));
+    while (!realm.step(false)) {
+      await rest(id, since);
+      await goAhead(id);
+      since = now();
+    }
+    const { timings }: MapFacts = JSON.parse(realm.finish());
+    const blocks = Array.from({ length: program.parts + 1 }, () => realm.take()!);
+    const output = packOutput(blocks, program.limits.outputBytes).buffer;
+    timings.init += decodeMs;
+    // The last rest comes first, since the result frees the host to start another job on this core.
+    await rest(id, since);
+    post({ type: "mapped", id, output, timings }, [output]);
+  } catch (error) {
+    post({ type: "failed", id, message: String(error) });
+  }
+  pending.delete(id);
+  cancelled.delete(id);
+}
+
+function receive({ data: message }: MessageEvent<ToJobWorker>): void {
+  if (message.type === "load") {
+    program = message.program;
+    const sideFiles = new Map(message.sideFiles.map(({ name, bytes }) => [name, new Uint8Array(bytes)]));
+    const host = hostOf(sideFiles, {
+      evaluate: (source, filename) => evaluate(`${source}\n//# sourceURL=${filename}`),
+      report: () => {},
+    });
+    realm = new Realm(JSON.stringify(program), host);
+    removeHostApis();
+  } else if (message.type === "map") {
+    pending.add(message.id);
+    queue = queue.then(() => map(message));
+  } else {
+    if (message.type === "effort") effort = Math.min(message.effort, 1);
+    else if (pending.has(message.id)) cancelled.add(message.id);
+    onEffort();
+  }
+}
+
+addEventListener("message", ({ ports }) => {
+  port = ports[0];
+  port.onmessage = receive;
+}, { once: true });
