@@ -13,10 +13,8 @@ LARGEST_EXACT = 2**53
 # Maps a text to its shape: "0" a digit, "." what puts digits inside a fraction or a string, " " the rest.
 SHAPE = bytes(48 if byte in b"0123456789" else 46 if byte in b'."' else 32 for byte in range(256))
 LONG_NUMBER = b" " + b"0" * len(str(LARGEST_EXACT))
-# An unclosed string matches to the line's end, or each of its quotes would start a search of its own.
-STRING_OR_NUMBER = re.compile(
-    rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?|-?([1-9]\d*+)([.eE][-+.eE\d]*+|\s*+:)?|\d[\d.]*+'
-)
+# Not an exponent, nor the start of a float, nor a bare key, which quotes would make valid.
+INTEGER = re.compile(rb"(?<![eE+])-?([1-9]\d*+)(?![.eE]|\s*+:)")
 SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 ARRAY_REMEDY = "Convert a JSON array with: jq -c '.[]' FILE > FILE.jsonl"
 
@@ -59,17 +57,19 @@ def _checked(line: bytes, number: int) -> bytes:
 
 def _quote_long_integers(data: bytes) -> bytes:
     shape = (b" " + data).translate(SHAPE)
-    parts, done = [], 0
-    while (found := shape.find(LONG_NUMBER, done)) >= 0:
-        start = data.rfind(b"\n", 0, found) + 1
-        end = data.find(b"\n", found) + 1 or len(data)
-        parts += [data[done:start], STRING_OR_NUMBER.sub(_quoted_if_inexact, data[start:end])]
-        done = end
-    return b"".join([*parts, data[done:]])
-
-
-def _quoted_if_inexact(token: re.Match[bytes]) -> bytes:
-    digits, more = token.groups()
-    # Seventeen digits are beyond the limit whatever follows, and int() refuses thousands of them.
-    inexact = digits and not more and int(digits[:17]) > LARGEST_EXACT
-    return b'"%s"' % token[0] if inexact else token[0]
+    if LONG_NUMBER not in shape:
+        return data
+    # With the escapes blanked out, an odd number of quotes before a place means that it is in a string.
+    unescaped = data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+    parts = []
+    copied = counted = quotes = 0
+    found = -1
+    while (found := shape.find(LONG_NUMBER, found + 1)) >= 0:
+        quotes += unescaped.count(b'"', counted, found)
+        counted = found
+        integer = INTEGER.match(data, found - data.endswith(b"-", 0, found))
+        # Seventeen digits are beyond the limit whatever follows, and int() refuses thousands of them.
+        if integer and quotes % 2 == 0 and int(integer[1][:17]) > LARGEST_EXACT:
+            parts += [data[copied : integer.start()], integer[0]]
+            copied = integer.end()
+    return b'"'.join([*parts, data[copied:]])

@@ -85,41 +85,52 @@ class Table:
                 yield from _text_lines(more)
 
         reader = csv.reader(chain(_text_lines(lines), following()), delimiter=self.delimiter, strict=True)
-        stored: list[bytes] = []
-        stored_from = first
-        width = len(self.columns) if len(self.columns) > 1 else None
+        # Not a list: each of orjson's results holds on to kilobytes, however short it is.
+        stored = bytearray()
+        stored_from = padding = 0
+        full = self._full_width()
         try:
             for row in reader:
-                if len(row) == width and any(row):
-                    stored.append(orjson.dumps(row))
+                if len(row) == full and any(row):
+                    stored += orjson.dumps(row)
+                elif cells := self._fitted(row, first + done):
+                    stored += orjson.dumps(cells)
                 else:
-                    stored.append(self._irregular(row, first + done))
-                    width = len(self.columns) if len(self.columns) > 1 else None
+                    padding += 1
+                    full = self._full_width()
+                stored += b"\n"
                 done += 1
-                if done != reader.line_num:
-                    stored += [b""] * (reader.line_num - done)
-                    done = reader.line_num
+                if breaks := reader.line_num - done:
+                    stored += b"\n" * breaks
+                    padding += breaks
+                    done += breaks
                 if ran_on or done == available:
-                    records = len(stored) - stored.count(b"")
-                    yield Batch(b"\n".join(stored) + b"\n", stored_from, records, self.columns)
+                    yield Batch(
+                        bytes(stored), first + stored_from, done - stored_from - padding, self.columns
+                    )
                     if done == available:
                         return
-                    stored, stored_from, ran_on = [], first + done, False
+                    stored, stored_from, padding, ran_on = bytearray(), done, 0, False
         except csv.Error as error:
             fault = _misquoted(str(error), first + done, first + reader.line_num - 1)
             raise (fault if self.columns else Unreadable(f"{fault} {HEADER_REMEDY}", fault.line)) from error
 
-    def _irregular(self, row: list[str], line: int) -> bytes:
+    def _full_width(self) -> int | None:
+        """The length at which a row with any text needs no closer look. A lone cell may still be blank."""
+        return len(self.columns) if len(self.columns) > 1 else None
+
+    def _fitted(self, row: list[str], line: int) -> list[str] | None:
+        """A cell for each column, or None for the header and for a blank row."""
         if is_blank(row):
-            return b""
+            return None
         if not self.columns:
             self.columns, self.header_line, self.header_cells = column_names(row, line), line, len(row)
-            return b""
+            return None
         width = len(self.columns)
         if width <= len(row) <= self.header_cells and not any(row[width:]):
-            return orjson.dumps(row[:width])
+            return row[:width]
         if len(row) < width and self.pad_rows:
-            return orjson.dumps(row + [""] * (width - len(row)))
+            return row + [""] * (width - len(row))
         remedy = (
             "Mend or remove the row, or fill short rows with empty cells with --pad-rows."
             if len(row) < width
