@@ -54,7 +54,8 @@ def start_redis(supervisor: Supervisor, home: Home) -> None:
     arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
     socket = home.path / REDIS_SOCKET
     socket.unlink(missing_ok=True)
-    supervisor.start(Service("redis", [service_programs() / "redis-server", *arguments], home.path))
+    program = service_programs() / "redis-server"
+    supervisor.start(Service("redis", [program, *arguments], home.path, stops_last=True))
     supervisor.wait_until(socket.exists, "Redis")
 
 
@@ -77,6 +78,7 @@ def start_postgres(supervisor: Supervisor, home: Home, settings: Mapping[str, st
             user=_postgres_user(),
             stop_signal=signal.SIGINT,
             stop_seconds=30,
+            stops_last=True,
             before_start=clear_locks,
         )
     )

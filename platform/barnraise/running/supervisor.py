@@ -36,7 +36,8 @@ class Service:
     user: pwd.struct_passwd | None = None
     pass_fds: Sequence[int] = ()
     stop_signal: signal.Signals = signal.SIGTERM
-    stop_seconds: float = 3
+    stop_seconds: float = 2
+    stops_last: bool = False
     before_start: Callable[[], None] = lambda: None
 
     def spawn(self, stdout: int | None = None) -> subprocess.Popen[bytes]:
@@ -84,13 +85,9 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in reversed(self.children.values()):
-            if child.restart_at is None:
-                child.process.send_signal(child.service.stop_signal)
-                with suppress(subprocess.TimeoutExpired):
-                    child.process.wait(child.service.stop_seconds)
-                _kill_group(child.process.pid)
-                child.process.wait()
+        running = [child for child in self.children.values() if child.restart_at is None]
+        _stop([child for child in running if not child.service.stops_last])
+        _stop([child for child in running if child.service.stops_last])
         self.record.unlink(missing_ok=True)
 
     def start(self, service: Service, *, pause: float = 0) -> None:
@@ -139,6 +136,17 @@ class Supervisor:
                     # The start time tells our process from a stranger that was given its number.
                     if psutil.Process(orphan["pid"]).create_time() == orphan["started"]:
                         _kill_group(orphan["pid"])
+
+
+def _stop(children: list[Child]) -> None:
+    asked_at = time.monotonic()
+    for child in children:
+        child.process.send_signal(child.service.stop_signal)
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.process.wait(max(0, asked_at + child.service.stop_seconds - time.monotonic()))
+        _kill_group(child.process.pid)
+        child.process.wait()
 
 
 def _kill_group(leader: int) -> None:
