@@ -15,7 +15,9 @@ def save_rows(rows: Sequence[Model], names: Sequence[str]) -> None:
     columns = [connection.ops.quote_name(str(field.column)) for field in fields]
     arrays = ", ".join(f"%s::{field.cast_db_type(connection)}[]" for field in fields)
     changes = ", ".join(f"{column} = new.{column}" for column in columns[1:])
-    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows] for field in fields]
+    values = [
+        [field.get_db_prep_save(getattr(row, field.attname), connection) for row in rows] for field in fields
+    ]
     with connection.cursor() as cursor:
         cursor.execute(
             f"UPDATE {meta.db_table} old SET {changes} FROM unnest({arrays}) new({', '.join(columns)}) "

@@ -11,9 +11,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from apps.datasets.access import datasets_open_to
-from apps.datasets.leftovers import discard_folder
+from apps.datasets.leftovers import discard
 from apps.datasets.models import Audience, Dataset, is_wider
 from apps.jobs.models import Attempt, Job, ScheduleEntry, SideFile
 from apps.jobs.programs import side_files_of
@@ -113,7 +114,7 @@ def pause_job(job: Job) -> None:
 
 def resume_job(job: Job) -> None:
     with _holding(job, {State.PAUSED}, "resumed") as current:
-        advance(current)
+        advance(current, now=timezone.now())
 
 
 def cancel_job(job: Job) -> None:
@@ -131,14 +132,16 @@ def retry_job(job: Job) -> None:
             if not name or not default_storage.exists(name)
         ]
         again = current.entries.filter(Q(pk__in=gone) | Q(state=ScheduleEntry.State.FAILED))
-        spoilt = current.attempts.filter(entry__in=again, outcome__in=[*Attempt.STANDING, Attempt.Outcome.OPEN])
+        spoilt = current.attempts.filter(
+            entry__in=again, outcome__in=[*Attempt.STANDING, Attempt.Outcome.OPEN]
+        )
         spoilt.update(outcome=Attempt.Outcome.UNNEEDED)
         again.update(state=ScheduleEntry.State.WAITING, needs=ScheduleEntry.Needs.ANYONE, partner_network="")
         current.reduce_parts.all().delete()
         recount(current)
         current.error, current.tidied = "", False
         current.save()
-        advance(current)
+        advance(current, now=timezone.now())
 
 
 def clone_job(job: Job, owner: User) -> Job:
@@ -156,7 +159,7 @@ def amend_job(job: Job, **fields: Any) -> None:
         current.hurried &= "finish_by" not in fields
         current.save()
         if current.state == State.SCHEDULED:
-            advance(current)
+            advance(current, now=timezone.now())
 
 
 def delete_job(job: Job) -> None:
@@ -169,4 +172,4 @@ def delete_job(job: Job) -> None:
         for rows in (job.attempts.all(), job.entries.all()):
             rows._raw_delete(rows.db)
         Job.objects.filter(pk=job.pk).delete()
-        discard_folder(job.folder)
+        discard(job.folder)

@@ -99,6 +99,10 @@ class Job(Claimable):
         return f"{self.folder}/scratch"
 
     @property
+    def answer_folder(self) -> str:
+        return f"{self.folder}/answer"
+
+    @property
     def done_by_server(self) -> int:
         return self.entries_done - self.done_by_volunteers
 

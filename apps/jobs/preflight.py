@@ -7,6 +7,7 @@ from datetime import datetime
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from apps.datasets.chunks import piece_of, read_chunk, sample_chunks
 from apps.datasets.models import Dataset
@@ -73,5 +74,5 @@ def _schedule(job_id: int, trial: Trial) -> None:
     job.log = storable(trial.log)
     job.entries_total = cut_entries(job)
     job.save()
-    advance(job)
+    advance(job, now=timezone.now())
     log.info("Job %s is prepared, with %s entries", job.pk, job.entries_total)

@@ -1,6 +1,7 @@
 """A job's legal moves, and what each one sets going."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -47,9 +48,8 @@ def fail_job(job_id: int, message: str) -> None:
     move_job(job_id, to=State.FAILED, error=storable(message[:ERROR_CHARACTERS]))
 
 
-def advance(job: Job) -> None:
+def advance(job: Job, *, now: datetime) -> None:
     """Send a locked job that is not yet running, or no longer, to whatever comes next for it."""
-    now = timezone.now()
     if not job.parts:
         move_job(job.pk, to=State.PREPARING)
         wake_workers(Task.PREPARE)

@@ -10,12 +10,14 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "barnraise.settings")
 # Consumers import models, so Django is set up first.
 http: Any = get_asgi_application()
 
+from apps.dispatch.routing import websocket_urlpatterns as volunteer_routes
 from apps.jobs.waiting import hold_until_ended
 from barnraise.web.backpressure import with_backpressure
 from barnraise.web.proxies import RealClient
 from barnraise.web.sockets import no_such_socket
 
 sockets = [
+    *volunteer_routes,
     no_such_socket,
 ]
 

@@ -24,10 +24,11 @@ class Task(StrEnum):
     PREPARE = "prepare"
     COMPUTE = "compute"
     REDUCE = "reduce"
+    TIDY = "tidy"
 
 
 def wake_workers(task: Task) -> None:
-    _after_commit(lambda: current_app.send_task(task.value, expires=30, retry=False))
+    _after_commit(lambda: current_app.send_task(task.value, expires=3, retry=False))
 
 
 def wake_dispatchers() -> None:

@@ -12,6 +12,7 @@ urlpatterns = [
     path("api/v1/", include("barnraise.api")),
     path("", include("apps.volunteers.urls")),
     path("", include("apps.dispatch.page_urls")),
+    path("", include("apps.dispatch.urls")),
     path("", include("apps.feedback.urls")),
     path("", include("apps.snake.urls")),
     # Last, because the admin answers for everything under its prefix.

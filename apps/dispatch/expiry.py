@@ -1,0 +1,31 @@
+"""What nobody will report: the leases of a process that died, and partners who did not come."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from apps.dispatch.locks import free
+from apps.dispatch.reports import Report
+from apps.dispatch.roster import available_visits
+from apps.dispatch.settlement import settle
+from apps.jobs.models import Attempt, Job, ScheduleEntry
+
+
+def expire_leases(*, now: datetime, limit: int = 2000) -> int:
+    lapsed = Attempt.objects.filter(outcome=Attempt.Outcome.OPEN, expires_at__lt=now)[:limit]
+    reports = [Report(attempt, Attempt.Outcome.EXPIRED) for attempt in lapsed]
+    settle(reports, now=now)
+    return len(reports)
+
+
+@transaction.atomic
+def give_up_on_partners(*, now: datetime) -> int:
+    asked = ScheduleEntry.objects.filter(
+        job__state=Job.State.RUNNING, state=ScheduleEntry.State.WAITING, needs=ScheduleEntry.Needs.PARTNER
+    )
+    gone = ~Q(partner_network__in=available_visits(now=now).values("network"))
+    late = free(asked.filter(Q(partner_until__lt=now) | gone))
+    return ScheduleEntry.objects.filter(pk__in=late.values("pk")).update(
+        needs=ScheduleEntry.Needs.TRUSTED, partner_network="", partner_until=None
+    )

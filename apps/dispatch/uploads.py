@@ -1,0 +1,44 @@
+"""Results too large for the socket."""
+
+import threading
+from io import BytesIO
+
+from django.core.files.storage import default_storage
+from isal import igzip, isal_zlib
+
+from apps.datasets.uploads import refusing_when_full
+from apps.dispatch.reports import keep_output
+from apps.jobs.models import Attempt
+from apps.sandbox.outputs import BadOutput
+from barnraise import limits
+from barnraise.errors import Refusal
+
+# Each may hold a whole unpacked result in memory.
+UNPACKING = threading.BoundedSemaphore(2)
+
+
+def take_upload(attempt_id: int, packed: bytes) -> None:
+    """An attempt's result is written once. The report on the socket then puts it forward."""
+    unanswered = Attempt.objects.filter(pk=attempt_id, outcome=Attempt.Outcome.OPEN, digest="")
+    attempt = unanswered.select_related("job").first()
+    if attempt is None:
+        raise Refusal("This attempt has its result already, or has ended.")
+    with UNPACKING, refusing_when_full():
+        try:
+            result = keep_output(attempt, _unpack(packed))
+        except BadOutput as error:
+            raise Refusal(f"The result is malformed: {error}") from error
+    if not unanswered.update(**vars(result)) and result.output_name:
+        default_storage.delete(result.output_name)
+
+
+def _unpack(packed: bytes) -> bytes:
+    try:
+        output: bytes = igzip.open(BytesIO(packed)).read(limits.OUTPUT_BYTES + 1)
+    except (OSError, EOFError, isal_zlib.error) as error:
+        raise Refusal("The result is not whole gzip.") from error
+    if len(output) > limits.OUTPUT_BYTES:
+        raise Refusal(
+            f"The result unpacks to more than the limit of {limits.OUTPUT_BYTES // limits.MIB} MiB."
+        )
+    return output
