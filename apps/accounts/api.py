@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
-from django.db import OperationalError
+from django.db import DataError, OperationalError
 from drf_spectacular.authentication import TokenScheme
 from rest_framework import authentication, exceptions, permissions, status, views
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -65,7 +65,8 @@ def caller(request: Request) -> User:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refusal):
+    # Postgres refuses some input itself, such as a NUL in a name that is looked up.
+    if isinstance(error, (Refusal, DataError)):
         error = exceptions.ParseError(str(error))
     elif isinstance(error, (RequestDataTooBig, TooManyFilesSent)):
         detail = "The request is too large. Send fewer files at a time, and data in pieces."

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO, Literal
+from typing import BinaryIO, Literal, cast
 
 from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
@@ -36,14 +36,14 @@ class AnswerPage:
     total: int
 
 
-def open_answer(job: Job) -> IO[bytes]:
+def open_answer(job: Job) -> BinaryIO:
     if job.state != Job.State.DONE:
         remedy = "Retry it." if job.state in Job.ENDED else "Wait until it is done."
         raise Refusal(f"Job {job.pk} has no answer: its state is “{job.state}”. {remedy}")
     if job.answer_format != ANSWER_FORMAT:
         raise Refusal(f"The answer of job {job.pk} was written by a newer release. Upgrade to read it.")
     try:
-        return default_storage.open(job.answer_name)
+        return cast(BinaryIO, default_storage.open(job.answer_name))
     except FileNotFoundError:
         raise Refusal(
             f"The answer of job {job.pk} is missing from storage. Restore a backup, or clone the job."
@@ -106,7 +106,7 @@ def dataset_from_answer(
         )
 
 
-def _offsets_of(job: Job, file: IO[bytes], order: Order, *, few: bool) -> Offsets:
+def _offsets_of(job: Job, file: BinaryIO, order: Order, *, few: bool) -> Offsets:
     key = (f"{job.pk} {job.finished_at}", order, few)
     offsets = _orders.get(key) or ordered_offsets(file, order, first=FEW_ROWS if few else None)
     with _orders_lock:
@@ -117,7 +117,7 @@ def _offsets_of(job: Job, file: IO[bytes], order: Order, *, few: bool) -> Offset
     return offsets
 
 
-async def _stream(blocks: Iterator[bytes], file: IO[bytes]) -> AsyncIterator[bytes]:
+async def _stream(blocks: Iterator[bytes], file: BinaryIO) -> AsyncIterator[bytes]:
     # Under Daphne, Django would read a plain iterator to its end before it sent a byte.
     take = sync_to_async(lambda: next(blocks, None))
     with file:

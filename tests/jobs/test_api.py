@@ -8,7 +8,6 @@ from django.test import Client
 from django.utils import timezone
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
-from tests.factories import answer_of, finish, make_dataset, make_job, make_user
 
 from apps.accounts.roles import JOB_OWNERS
 from apps.accounts.tokens import issue_token
@@ -18,6 +17,7 @@ from apps.jobs import answers
 from apps.jobs.models import Job
 from apps.jobs.programs import side_files_of
 from barnraise import limits
+from tests.factories import answer_of, finish, make_dataset, make_job, make_user
 
 COUNT = "function map(line, emit) { emit(line, 1) }\nfunction combine(a, b) { return a + b }\n"
 JSON = "application/json"
@@ -94,7 +94,7 @@ def test_side_files_past_the_limit_are_refused_and_not_cut_short(api, dataset, m
         ({"seed": 2**40}, "seed"),
         ({"dataset": 10**30}, "no dataset"),
         ({"dataset": "x"}, "dataset"),
-        ({"trusted_group": "a\0"}, "trusted_group"),
+        ({"trusted_group": "a\0"}, "NUL"),
         ({"server": "checks-only"}, "nobody would compute"),
     ],
 )

@@ -178,12 +178,13 @@ class Client:
         try:
             address = urlsplit(self.server.url)
             kind = {"http": HTTPConnection, "https": HTTPSConnection}[address.scheme]
-            self._connection = kind(address.hostname or "", address.port, timeout=CONNECT_SECONDS)
+            connection: HTTPConnection = kind(address.hostname or "", address.port, timeout=CONNECT_SECONDS)
         except (KeyError, ValueError):
             raise Refusal("BARNRAISE_URL must be an address such as https://compute.example.org.") from None
-        self._connection.connect()
-        self._connection.sock.settimeout(REPLY_SECONDS)
-        return self._connection
+        self._connection = connection
+        connection.connect()
+        connection.sock.settimeout(REPLY_SECONDS)
+        return connection
 
     def _close(self) -> None:
         if self._connection:

@@ -9,7 +9,7 @@ from barnraise.cli import options as o
 from barnraise.cli.client import Client, Json
 from barnraise.cli.following import await_end, require_done
 from barnraise.cli.progress import in_bytes
-from barnraise.cli.terminal import say, write_line, write_table
+from barnraise.cli.terminal import if_interrupted, say, write_line, write_table
 from barnraise.cli.uploading import await_partitioning, upload_files
 from barnraise.errors import Refusal
 
@@ -98,11 +98,8 @@ def delete(dataset: DatasetId) -> None:
 
 def _print_id_when_ready(client: Client, dataset: Json) -> None:
     number = dataset["id"]
-    try:
+    with if_interrupted(f"Stopped waiting. The server is still reading the files into dataset {number}."):
         dataset = await_partitioning(client, dataset)
-    except KeyboardInterrupt:
-        say(f"Stopped waiting. The server is still reading the files into dataset {number}.")
-        raise
     if dataset["state"] == "failed":
         raise Refusal(f"{dataset['error']}\n`barnraise dataset retry {number}` takes other options.")
     write_line(str(number))

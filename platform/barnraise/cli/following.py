@@ -1,13 +1,17 @@
 """Waiting for a job, and printing its answer."""
 
 import time
+from contextlib import AbstractContextManager
+from dataclasses import asdict
 from urllib.parse import urlencode
 
 from barnraise.cli.client import Client, Json
+from barnraise.cli.options import given
 from barnraise.cli.progress import QUIET_SECONDS, progress_bar
 from barnraise.cli.reports import report_extras
-from barnraise.cli.terminal import say, write_out
+from barnraise.cli.terminal import if_interrupted, write_out
 from barnraise.errors import Refusal
+from barnraise.rows import Output
 
 ENDED = {"done", "failed", "cancelled"}
 LOG_WAIT_SECONDS = 5
@@ -23,24 +27,24 @@ def wait_briefly(client: Client, job_id: int, seconds: float) -> Json:
     return job
 
 
+def leaving_it_running(job_id: int) -> AbstractContextManager[None]:
+    return if_interrupted(
+        f"Stopped waiting. Job {job_id} goes on: `barnraise result {job_id}` waits again, "
+        f"and `barnraise cancel {job_id}` ends it."
+    )
+
+
 def await_end(client: Client, job_id: int) -> Json:
-    try:
-        with progress_bar() as bar:
-            while True:
-                job = wait_briefly(client, job_id, QUIET_SECONDS if bar.visible else LOG_WAIT_SECONDS)
-                if job["state"] in ENDED:
-                    return job
-                if not bar.visible:
-                    bar.tell(job["waiting"])
-                    continue
+    with progress_bar() as bar:
+        while True:
+            job = wait_briefly(client, job_id, QUIET_SECONDS if bar.visible else LOG_WAIT_SECONDS)
+            if job["state"] in ENDED:
+                return job
+            if bar.visible:
                 chunks = job["chunks"]
                 bar.show(job["state"].capitalize(), chunks["done"], chunks["total"], progress_note(job))
-    except KeyboardInterrupt:
-        say(
-            f"Stopped waiting. Job {job_id} goes on: `barnraise result {job_id}` waits again, "
-            f"and `barnraise cancel {job_id}` ends it."
-        )
-        raise
+            else:
+                bar.tell(job["waiting"])
 
 
 def progress_note(job: Json) -> str:
@@ -62,8 +66,8 @@ def require_done(job: Json) -> None:
         raise Refusal(f"Job {job['id']} was cancelled. `barnraise retry {job['id']}` starts it again.")
 
 
-def print_answer(client: Client, job_id: int, output: Json) -> None:
-    job = await_end(client, job_id)
+def print_answer(client: Client, job: Json, output: Output) -> None:
     require_done(job)
-    write_out(client.download(f"jobs/{job_id}/answer/?{urlencode(output, errors='replace')}"))
+    query = urlencode(given(**asdict(output)), errors="replace")
+    write_out(client.download(f"jobs/{job['id']}/answer/?{query}"))
     report_extras(job["counters"], job["skipped"])

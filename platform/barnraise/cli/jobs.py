@@ -2,14 +2,21 @@
 
 import json
 import sys
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from barnraise.cli import options as o
 from barnraise.cli.client import Client, Json
-from barnraise.cli.following import ENDED, print_answer, require_done, time_left, wait_briefly
+from barnraise.cli.following import (
+    ENDED,
+    await_end,
+    leaving_it_running,
+    print_answer,
+    require_done,
+    time_left,
+    wait_briefly,
+)
 from barnraise.cli.progress import in_bytes
 from barnraise.cli.terminal import harmless, one_line, say, write_line, write_table
 from barnraise.rows import Output
@@ -44,8 +51,10 @@ def status(job: AnyJob = None, as_json: o.AsJson = False, watch: Watch = False) 
 @commands.command()
 def result(job: JobId, top: o.Top = None, by: o.By = None, csv: o.Csv = False) -> None:
     """Wait for a job, and print its answer."""
-    output = o.given(**asdict(Output(top, by, csv)))
-    print_answer(Client(), job, output)
+    output, client = Output(top, by, csv), Client()
+    with leaving_it_running(job):
+        ended = await_end(client, job)
+    print_answer(client, ended, output)
 
 
 @commands.command()

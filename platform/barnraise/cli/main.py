@@ -12,6 +12,7 @@ from barnraise.errors import Refusal
 MODULES = {
     "serving": ["up", "web", "worker", "manage", "backup", "restore"],
     "running": ["run"],
+    "trying": ["try"],
     "datasets": ["dataset"],
     "jobs": ["status", "result", "cancel", "pause", "resume", "retry", "delete"],
 }

@@ -1,7 +1,6 @@
 """`barnraise run`: send the data, submit the job, wait, and print the answer."""
 
 import sys
-from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -10,7 +9,7 @@ import typer
 
 from barnraise.cli import options as o
 from barnraise.cli.client import Client, Json, Rejected
-from barnraise.cli.following import print_answer
+from barnraise.cli.following import await_end, leaving_it_running, print_answer
 from barnraise.cli.terminal import say, write_line
 from barnraise.cli.uploading import Upload, await_partitioning, upload_files
 from barnraise.errors import Refusal
@@ -111,13 +110,17 @@ def run(
     elif records is not None:
         upload = Upload(client.post("datasets/", who | {"range": records}))
     job = _submit(client, fields | {"dataset": upload.dataset["id"] if upload else dataset}, attached, upload)
-    _announce(job)
-    if upload and upload.in_place:
-        _await_reading(client, upload, job, detach=detach)
-    if detach:
-        write_line(str(job["id"]))
-    else:
-        print_answer(client, job["id"], o.given(**asdict(output)))
+    with leaving_it_running(job["id"]):
+        _announce(job)
+        # The next line of a script may overwrite the files, so even --detach waits while they are read.
+        # Otherwise the wait is only for its progress bar.
+        if upload and (upload.in_place if detach else sys.stderr.isatty()):
+            await_partitioning(client, upload.dataset)
+        if detach:
+            write_line(str(job["id"]))
+            return
+        job = await_end(client, job["id"])
+    print_answer(client, job, output)
 
 
 def _submit(client: Client, fields: Json, side_files: dict[str, bytes], upload: Upload | None) -> Json:
@@ -139,14 +142,3 @@ def _announce(job: Json) -> None:
         "trusted": f" Its audience is “trusted”, so only volunteers in “{job['trusted_group']}” take part.",
     }
     say(f"Job {job['id']} on dataset {job['dataset']}.{kept_out.get(job['audience'], '')}")
-
-
-def _await_reading(client: Client, upload: Upload, job: Json, *, detach: bool) -> None:
-    """The next line of a script may overwrite the files, so do not hand control back while they are read."""
-    if not detach and not sys.stderr.isatty():
-        return
-    try:
-        await_partitioning(client, upload.dataset)
-    except KeyboardInterrupt:
-        say(f"Stopped waiting. Job {job['id']} goes on, and the server is still reading the files.")
-        raise

@@ -5,7 +5,8 @@ import re
 import signal
 import sys
 from codecs import iterdecode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 
@@ -26,6 +27,15 @@ def one_line(text: str) -> str:
 
 def say(message: str) -> None:
     print(harmless(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def if_interrupted(message: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(message)
+        raise
 
 
 def write_out(blocks: Iterable[bytes]) -> None:

@@ -18,7 +18,7 @@ from apps.datasets.reading.sources import file_names
 from barnraise import limits
 from barnraise.cli.client import Client, Json, NotFound
 from barnraise.cli.progress import in_bytes, progress_bar
-from barnraise.cli.terminal import say
+from barnraise.cli.terminal import if_interrupted, say
 from barnraise.errors import Refusal
 
 INLINE_BYTES = 256 * limits.KIB
@@ -53,11 +53,8 @@ def upload_files(client: Client, paths: Sequence[Path], options: Json) -> Upload
         with suppress(OSError):
             note.parent.mkdir(parents=True, exist_ok=True)
             note.write_text(str(dataset["id"]))
-        try:
+        with if_interrupted("Interrupted. Run the same command again to resume the upload."):
             upload = _hand_over(client, dataset, sources) or _send_pieces(client, dataset, sources)
-        except KeyboardInterrupt:
-            say("Interrupted. Run the same command again to resume the upload.")
-            raise
         with suppress(OSError):
             note.unlink()
         return upload
