@@ -91,8 +91,11 @@ class Child:
     def usable(self) -> bool:
         return not self.mid_exchange and self._process.poll() is None
 
-    def close(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
         self._process.wait()
         self._lifeline.close()
         self._replies.close()

@@ -58,11 +58,18 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._idle = [Child()]
+        self._busy: dict[Child, str] = {}
         self._slow: set[str] = set()
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def interrupt(self, key: str) -> None:
+        """End what other threads are doing for the program with this key. They get SandboxLost."""
+        for child, busy_with in list(self._busy.items()):
+            if busy_with == key and self._busy.pop(child, None) is not None:
+                child.kill()
 
     def map(
         self, piece: Piece, packed: bytes, tasks: Sequence[tuple[Program, int, int]]
@@ -92,6 +99,7 @@ class Sandbox:
         exhaustions = deaths = 0
         while True:
             child = Child() if exhaustions else self._borrow()
+            self._busy[child] = program.key
             run = Run(child, program, careful)
             try:
                 loaded = child.load(program, traced=exhaustions == 2)
@@ -108,9 +116,10 @@ class Sandbox:
                 deaths += not death.exhausted
                 if exhaustions == 3:
                     raise JobError(_out_of_memory(child.place), run.log) from death
-                if deaths == UNEXPLAINED_DEATHS:
+                if deaths == UNEXPLAINED_DEATHS or child not in self._busy:
                     raise SandboxLost(str(death)) from death
             finally:
+                self._busy.pop(child, None)
                 if child.usable and exhaustions < 2 and len(self._idle) < IDLE_CHILDREN:
                     self._idle.append(child)
                 else:

@@ -13,9 +13,11 @@ from apps.sandbox.outputs import add_counters, read_part, summarize
 from apps.sandbox.pool import Run, inflate, warm_sandbox
 from apps.sandbox.shuffle import reduce_segments
 from apps.sandbox.work import JobError, Piece, Program
+from barnraise import limits
 
 SAMPLE_RECORDS = 6000
 SHOWN_ROWS = 100
+ENTRY_OUTPUT_BYTES = limits.OUTPUT_BYTES // 8
 DIFFERS = (
     "The job gave different output for the same records in two runs. map must not depend on the clock, or on "
     "globals that it changes: no worker sees all of the records. Keep totals with combine or context.count."
@@ -37,6 +39,11 @@ class Trial:
     # A reduce may rightly fail on a sample, which lacks most values.
     reduce_error: str
     skipped: list[str] = field(default_factory=list)
+
+    @property
+    def most_records(self) -> int:
+        """How many records an entry can have, with its output well within the limit."""
+        return max(1, ENTRY_OUTPUT_BYTES * max(self.records, 1) // max(self.output_bytes, 1))
 
 
 @dataclass(frozen=True)
