@@ -12,12 +12,14 @@ http: Any = get_asgi_application()
 
 from apps.dispatch.routing import websocket_urlpatterns as volunteer_routes
 from apps.jobs.waiting import hold_until_ended
+from apps.monitor.routing import websocket_urlpatterns as monitor_routes
 from barnraise.web.backpressure import with_backpressure
 from barnraise.web.proxies import RealClient
-from barnraise.web.sockets import no_such_socket
+from barnraise.web.sockets import no_such_socket, signed_in
 
 sockets = [
     *volunteer_routes,
+    *signed_in(monitor_routes),
     no_such_socket,
 ]
 

@@ -1,0 +1,129 @@
+"""The socket that feeds a job's page. It polls Postgres, so no lost hint can leave a grid wrong."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from channels.db import DatabaseSyncToAsync
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.contrib.auth import get_user
+from django.http import HttpRequest
+from django.utils import timezone
+
+from apps.jobs.access import jobs_of
+from apps.jobs.cells import cells_of
+from apps.jobs.models import Job
+from apps.monitor.differences import changes_between
+from apps.monitor.panels import figures_of
+
+log = logging.getLogger(__name__)
+
+Update = dict[str, Any]
+
+NOT_ALLOWED = 4403
+TICK_SECONDS = 0.25
+HEARTBEAT_SECONDS = 5
+# A part of the page rests this many times as long as it took, so a huge job cannot hog the database.
+REST_FACTOR = 15
+
+
+@dataclass
+class Paced:
+    read: Callable[[Job], Update]
+    least_rest: float
+    due: float = 0
+
+
+class Watch:
+    """What one page has been told about one job."""
+
+    def __init__(self, job_id: int, session: Any) -> None:
+        self.job_id, self.session = job_id, session
+        self.stage: object = None
+        self.cells: str | None = None
+        self.figures: Update = {}
+        self.parts = [Paced(self._read_cells, 0), Paced(self._read_figures, 1)]
+
+    def admit(self) -> bool:
+        """Read afresh, because a socket outlives a sign-out or a lost role."""
+        request = HttpRequest()
+        request.session = type(self.session)(self.session.session_key)
+        self.user = get_user(request)
+        may_view = self.user.is_staff and self.user.has_perm("jobs.view_job")
+        return may_view and jobs_of(self.user).filter(pk=self.job_id).exists()
+
+    def look(self) -> list[Update]:
+        job = Job.objects.select_related("dataset").defer("code", "params").filter(pk=self.job_id).first()
+        if job is None:
+            return []
+        moved, self.stage = self.stage != (job.state, job.finished_at), (job.state, job.finished_at)
+        updates = []
+        for part in self.parts:
+            began = time.monotonic()
+            if moved or (began >= part.due and job.state not in Job.ENDED):
+                updates.append(part.read(job))
+                ended = time.monotonic()
+                part.due = ended + max(part.least_rest, (ended - began) * REST_FACTOR)
+        return [update for update in updates if update]
+
+    def _read_cells(self, job: Job) -> Update:
+        old, new = self.cells, cells_of(job)
+        self.cells = new
+        return (
+            {} if old == new else {"cells": {"total": len(new), "changes": changes_between(old or "", new)}}
+        )
+
+    def _read_figures(self, job: Job) -> Update:
+        old, self.figures = self.figures, figures_of(job, self.user, now=timezone.now())
+        return {name: figure for name, figure in self.figures.items() if (name, figure) not in old.items()}
+
+
+class MonitorConsumer(AsyncJsonWebsocketConsumer):
+    # It listens to no group, so it works while Redis is down.
+    channel_layer_alias = "none"
+    feed: asyncio.Task[None] | None = None
+    sent = 0
+
+    async def connect(self) -> None:
+        watch = Watch(self.scope["url_route"]["kwargs"]["job_id"], self.scope["session"])
+        if not await _off_thread(watch.admit)():
+            await self.close()
+            return
+        await self.accept()
+        self.feed = asyncio.create_task(self._follow(watch))
+
+    async def receive(self, *_: Any, **__: Any) -> None:
+        """The page has nothing to say."""
+
+    async def disconnect(self, code: int) -> None:
+        if self.feed:
+            self.feed.cancel()
+
+    async def _follow(self, watch: Watch) -> None:
+        try:
+            while True:
+                heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+                while time.monotonic() < heartbeat:
+                    for update in await _off_thread(watch.look)():
+                        await self._tell(update)
+                    await asyncio.sleep(TICK_SECONDS)
+                if not await _off_thread(watch.admit)():
+                    await self.close(NOT_ALLOWED)
+                    return
+                await self._tell({})
+        except Exception:
+            # The page reconnects and gets a snapshot; a task that died quietly would leave it stale.
+            log.exception("The monitor of job %s stopped", watch.job_id)
+            await self.close()
+
+    async def _tell(self, update: Update) -> None:
+        await self.send_json({"number": self.sent, **update})
+        self.sent += 1
+
+
+def _off_thread(read: Callable[[], Any]) -> Any:
+    # Not the one thread that other sockets' queries share: a large grid must not delay a lease.
+    return DatabaseSyncToAsync(read, thread_sensitive=False)
