@@ -1,6 +1,5 @@
 """What the embedded script learns before it asks a visitor: who asks, for what, and whether they may help."""
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -16,8 +15,8 @@ from apps.volunteers.views import Reply, browser_behind, site_endpoint
 JOBS_NAMED = 5
 
 
-def jobs_on_offer(site: Site, request: HttpRequest, invite: Invite | None) -> QuerySet[Job]:
-    return jobs_open_to(access_before_consent(site, request, invite)).order_by("-priority", "pk")
+def jobs_on_offer(site: Site, request: HttpRequest, invite: Invite | None) -> list[Job]:
+    return sorted(jobs_open_to(access_before_consent(site, request, invite)), key=lambda job: -job.priority)
 
 
 @site_endpoint
@@ -25,7 +24,6 @@ def offer(request: HttpRequest, site: Site) -> Reply:
     if not site.enabled:
         return {"enabled": False}
     jobs = jobs_on_offer(site, request, live_invite(request.POST.get("invite", ""), now=timezone.now()))
-    named = list(jobs.values("name", "purpose")[:JOBS_NAMED])
     filtered = why_filtered(browser_behind(request), BrowserRule.objects.all())
     return {
         "enabled": True,
@@ -34,8 +32,8 @@ def offer(request: HttpRequest, site: Site) -> Reply:
         "asks": site.asks,
         "days": TERM.days,
         "effort": DEFAULT_EFFORT,
-        "jobs": named,
-        "moreJobs": jobs.count() - JOBS_NAMED if len(named) == JOBS_NAMED else 0,
+        "jobs": [{"name": job.name, "purpose": job.purpose} for job in jobs[:JOBS_NAMED]],
+        "moreJobs": len(jobs[JOBS_NAMED:]),
         "filtered": filtered and {"step": filtered.reason, "message": filtered.message},
         "scripts": {
             "controls": bundle_url("volunteer-controls"),

@@ -23,8 +23,8 @@ function listJobs({ jobs, moreJobs }: Offer): HTMLElement {
   const items = jobs.map(({ name, purpose }) =>
     element("li", {}, element("b", {}, name), purpose && `: ${purpose}`)
   );
-  const others = moreJobs ? `${moreJobs} more, and later jobs` : "Later jobs";
-  const rest = jobs.length ? `${others} with the same aim.` : "None just now. Jobs would start as they come.";
+  const others = moreJobs ? `And ${moreJobs} more, and any` : "And any";
+  const rest = jobs.length ? `${others} that start later.` : "None just now. Jobs would start as they come.";
   return element("ul", {}, ...items, element("li", { class: "quiet" }, rest));
 }
 

@@ -7,7 +7,7 @@ const BASE = `
   --bg: #fff; --fg: #24272b; --quiet: #5b6068; --line: #cfccc4; --tint: #f4f3ef; --link: #1d5bc4;
   --good: #1f8a4f; --bad: #b4232a;
   color-scheme: light dark; accent-color: var(--link); direction: ltr;
-  font: 14px/1.45 system-ui, "Segoe UI", Roboto, sans-serif; color: var(--fg); background: var(--bg);
+  font: 14px/1.45 Inter, system-ui, "Segoe UI", Roboto, sans-serif; color: var(--fg); background: var(--bg);
   border: 1px solid var(--line); border-radius: 12px; box-shadow: 0 8px 30px #0003;
 }
 @media (prefers-color-scheme: dark) {

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
@@ -59,7 +60,8 @@ class SiteAdmin(CopyingAdmin[Site]):
         permission = "jobs.add_job" if db_field.name == "owners" else "volunteers.change_site"
         # Someone who has since lost the role stays listed, or the next save would drop them unseen.
         listed = self.get_queryset(request).values(db_field.name)
-        people = User.objects.filter(Q(pk__in=User.objects.with_perm(permission)) | Q(pk__in=listed))
+        able = ModelBackend().with_perm(permission)
+        people = User.objects.filter(Q(pk__in=able) | Q(pk__in=listed))
         return super().formfield_for_manytomany(
             db_field, request, queryset=people.order_by("username"), **kwargs
         )
