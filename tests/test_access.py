@@ -35,7 +35,14 @@ PUBLIC = [
     *("/snake/", "/snake/start/", "/snake/scores/", "/survey/questions/", "/survey/forget/"),
     *(f"/volunteer/{name}/" for name in ("activity", "frame", "offer", "check-in", "withdraw", "forget")),
 ]
-STAFF = [*PUBLIC, "/admin/", "/admin/logout/", "/admin/password_change/*", "/admin/jsi18n/"]
+STAFF = [
+    *PUBLIC,
+    "/admin/",
+    "/admin/logout/",
+    "/admin/password_change/*",
+    "/admin/jsi18n/",
+    "/admin/autocomplete/",
+]
 OWN_LISTS = [
     *(f"/admin/{model}/{page}" for model in ("jobs/job", "datasets/dataset") for page in ("", "add/")),
     *("/admin/accounts/token/", "/admin/accounts/token/add/", "/api/v1/jobs/", "/api/v1/datasets/"),
@@ -139,13 +146,13 @@ def text_of(response):
     return f"{response.headers} {body.decode(errors='replace')}"
 
 
-def walk(user, only=lambda method: True):
+def walk(user, only=lambda route, method: True):
     client = Client(headers={"User-Agent": USER_AGENT, "Origin": "http://testserver"})
     for route in routes():
         if user and "_auth_user_id" not in client.session:
             client.force_login(user)
         for method, options in requests_for(route):
-            if only(method):
+            if only(route, method):
                 yield route, method, getattr(client, method)(address(route), **options)
 
 
@@ -176,7 +183,8 @@ def test_no_url_shows_or_changes_what_is_anothers(victim, name):
 
 
 def test_the_same_walk_does_reach_the_private_things_for_their_owner(victim):
-    shown = {route for route, _, response in walk(victim, only="get".__eq__) if PRIVATE in text_of(response)}
+    pages = walk(victim, only=lambda route, method: method == "get" and "<" in route)
+    shown = {route for route, _, response in pages if PRIVATE in text_of(response)}
     assert shown >= {
         *("/api/v1/jobs/<pk>/", "/api/v1/jobs/<pk>/answer/", "/api/v1/datasets/<pk>/preview/"),
         *(

@@ -2,13 +2,11 @@
 
 import codecs
 import threading
-from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO, Literal, cast
 
-from asgiref.sync import sync_to_async
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import connection
@@ -22,6 +20,7 @@ from apps.jobs.models import ANSWER_FORMAT, Job
 from barnraise.errors import Refusal
 from barnraise.ranking import FEW_ROWS, Offsets, Order, Row, ordered_offsets, parse_lines
 from barnraise.rows import Output, render_answer
+from barnraise.streaming import stream
 
 ORDERS_KEPT = 16
 
@@ -62,7 +61,7 @@ def download_answer(job: Job, output: Output, *, bom: bool = False) -> Streaming
     if bom and output.csv:
         blocks = chain([codecs.BOM_UTF8], blocks)
     ending, content_type = ("csv", "text/csv") if output.csv else ("jsonl", "application/x-ndjson")
-    response = StreamingHttpResponse(_stream(blocks, file), content_type=f"{content_type}; charset=utf-8")
+    response = StreamingHttpResponse(stream(blocks, file), content_type=f"{content_type}; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, f"{_stem(job)}.{ending}") or ""
     response["Cache-Control"] = "private, no-store"
     # Else nginx copies the whole answer to its own disk.
@@ -115,14 +114,6 @@ def _offsets_of(job: Job, file: BinaryIO, order: Order, *, few: bool) -> Offsets
         if len(_orders) > ORDERS_KEPT:
             del _orders[next(iter(_orders))]
     return offsets
-
-
-async def _stream(blocks: Iterator[bytes], file: BinaryIO) -> AsyncIterator[bytes]:
-    # Under Daphne, Django would read a plain iterator to its end before it sent a byte.
-    take = sync_to_async(lambda: next(blocks, None))
-    with file:
-        while (block := await take()) is not None:
-            yield block
 
 
 def _stem(job: Job) -> str:

@@ -37,8 +37,8 @@ class MayChange(HasRole):
 
 
 def move(method: Callable[..., Response]) -> Any:
-    described = extend_schema(request=None)(method)
-    return action(detail=True, methods=["post"], permission_classes=[MayChange])(described)
+    routed = action(detail=True, methods=["post"], permission_classes=[MayChange])(method)
+    return extend_schema(request=None)(routed)
 
 
 @extend_schema_view(

@@ -3,11 +3,14 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+import httpx
 import pytest
 
 from barnraise import limits
 from barnraise.cli import client as client_module
+from barnraise.cli import following
 from barnraise.cli.client import Client, find_server
 from barnraise.cli.uploading import await_partitioning, upload_files
 from barnraise.errors import Refusal
@@ -61,6 +64,13 @@ def test_a_request_that_may_have_made_a_job_is_never_sent_twice(scripted):
         client.post("jobs/")
 
 
+def test_waiting_for_a_job_outlasts_a_restart(scripted, monkeypatch):
+    monkeypatch.setattr(following, "QUIET_SECONDS", 0)
+    running, done = (reply(b'{"state": "%b", "waiting": ""}' % state) for state in (b"running", b"done"))
+    client = scripted(running, HANG_UP, reply(b"", 503), done)
+    assert following.await_end(client, 1)["state"] == "done"
+
+
 def test_waiting_gives_up_when_the_server_stays_away(scripted, monkeypatch):
     monkeypatch.setattr(client_module, "PATIENCE_SECONDS", -1)
     client = scripted(reply(b"{}"), HANG_UP, HANG_UP)
@@ -112,3 +122,22 @@ def test_a_rerun_sends_only_the_missing_pieces_unless_the_file_changed(
     dataset = await_partitioning(client, upload_files(client, [data], {}).dataset)
     assert client.sent == pieces
     assert (dataset["state"], dataset["records"]) == ("ready", lines)
+
+
+def test_the_server_holds_little_of_a_large_answer_for_a_reader_who_stalls(stack, tmp_path):
+    (tmp_path / "job.js").write_text("function map(n, emit) { emit(n, 'x'.repeat(10000)) }")
+    job = stack.cli("run", tmp_path / "job.js", "--range", 6000, "--detach").stdout.strip()
+    assert stack.cli("result", job, "--top", 1).returncode == 0
+    headers = {"Authorization": f"Bearer {stack.token}"}
+
+    def web_has_read():
+        return int(Path(f"/proc/{stack.pids()['web']}/io").read_text().split()[1])
+
+    before = web_has_read()
+    with httpx.stream(
+        "GET", f"{stack.url}/api/v1/jobs/{job}/answer/", headers=headers, timeout=60
+    ) as stalled:
+        # A second download of the same answer gives the first all the time that it could use.
+        size = len(httpx.get(stalled.url, headers=headers, timeout=60).content)
+        assert web_has_read() - before < size * 1.5
+        assert len(stalled.read()) == size > 60_000_000

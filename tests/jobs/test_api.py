@@ -17,6 +17,7 @@ from apps.jobs import answers
 from apps.jobs.models import Job
 from apps.jobs.programs import side_files_of
 from barnraise import limits
+from barnraise.api import openapi_document
 from tests.factories import answer_of, finish, make_dataset, make_job, make_user
 
 COUNT = "function map(line, emit) { emit(line, 1) }\nfunction combine(a, b) { return a + b }\n"
@@ -189,6 +190,7 @@ def test_a_public_jobs_answer_becomes_a_dataset_for_the_server_only(api, done, o
 
 
 def test_the_openapi_document_is_valid_and_describes_every_call_without_guessing(client, db):
+    openapi_document.cache_clear()
     GENERATOR_STATS.reset()
     schema = client.get("/api/v1/schema/").json()
     validate_schema(schema)

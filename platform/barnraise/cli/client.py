@@ -81,7 +81,7 @@ class Client:
     def __init__(self) -> None:
         self.server = find_server()
         self._connection: HTTPConnection | None = None
-        self._reached = False
+        self.reached = False
         self._lost_at: float | None = None
 
     def get(self, path: str) -> Json:
@@ -163,7 +163,7 @@ class Client:
             raise HTTPException(f"{response.status} {response.reason}")
         if self._lost_at is not None:
             say("The server is back.")
-        self._reached, self._lost_at = True, None
+        self.reached, self._lost_at = True, None
         if response.status >= 300:
             kind = {400: Rejected, 404: NotFound}.get(response.status, Refusal)
             raise kind(self._explain(response))
@@ -194,7 +194,7 @@ class Client:
         """Return when it is worth trying again."""
         self._close()
         url, cause = self.server.url, getattr(error, "strerror", None) or str(error)
-        if not self._reached or isinstance(error, ssl.SSLCertVerificationError):
+        if not self.reached or isinstance(error, ssl.SSLCertVerificationError):
             remedy = "Start one with `barnraise up`." if self.server.home else "Check BARNRAISE_URL."
             raise Refusal(f"No server answers at {url} ({cause}). {remedy}")
         if not repeatable:
@@ -216,7 +216,9 @@ class Client:
             return describe_problem(json.loads(response.read(BLOCK_BYTES)))
         except ValueError:
             moved = response.getheader("Location")
-            remedy = f"It points to {moved}; correct BARNRAISE_URL." if moved else "Its log may say why."
+            remedy = "Its log may say why." if response.status >= 500 else "Check the address and the id."
+            if moved:
+                remedy = f"It points to {moved}; correct BARNRAISE_URL."
             return f"The server at {self.server.url} answered {response.status} {response.reason}. {remedy}"
 
 

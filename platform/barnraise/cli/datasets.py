@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from barnraise.cli import options as o
-from barnraise.cli.client import Client, Json
+from barnraise.cli.client import Client, Json, NotFound
 from barnraise.cli.following import await_end, require_done
 from barnraise.cli.progress import in_bytes
 from barnraise.cli.terminal import if_interrupted, say, write_line, write_table
@@ -86,14 +86,21 @@ def retry(
     """Read a failed dataset's files again with other options. Nothing is uploaded twice."""
     options = o.read_options(format, encoding, delimiter, header_line, pad_rows, chunk_size)
     client = Client()
-    _print_id_when_ready(client, client.post(f"datasets/{dataset}/retry/", options))
+    _print_id_when_ready(client, _change(client, dataset, "POST", "retry/", options))
 
 
 @dataset_commands.command()
 def delete(dataset: DatasetId) -> None:
     """Delete a dataset and free its storage."""
-    Client().send("DELETE", f"datasets/{dataset}/")
+    _change(Client(), dataset, "DELETE")
     say(f"Deleted dataset {dataset}.")
+
+
+def _change(client: Client, dataset: int, method: str, action: str = "", fields: Json | None = None) -> Json:
+    try:
+        return client.send(method, f"datasets/{dataset}/{action}", json.dumps(fields or {}).encode())
+    except NotFound:
+        raise Refusal(f"You own no dataset {dataset}. `barnraise dataset list` shows yours.") from None
 
 
 def _print_id_when_ready(client: Client, dataset: Json) -> None:

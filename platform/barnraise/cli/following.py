@@ -1,11 +1,11 @@
 """Waiting for a job, and printing its answer."""
 
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from urllib.parse import urlencode
 
-from barnraise.cli.client import Client, Json
+from barnraise.cli.client import Client, Json, NotFound, Rejected
 from barnraise.cli.options import given
 from barnraise.cli.progress import QUIET_SECONDS, progress_bar
 from barnraise.cli.reports import report_extras
@@ -19,6 +19,9 @@ LOG_WAIT_SECONDS = 5
 
 def wait_briefly(client: Client, job_id: int, seconds: float) -> Json:
     """The job as soon as it ends, or as it stands after `seconds`."""
+    if not client.reached:
+        # A prompt first reply is what tells a server that restarts from one that was never there.
+        return client.get(f"jobs/{job_id}/")
     began = time.monotonic()
     job = client.get(f"jobs/{job_id}/?wait={seconds}")
     if job["state"] not in ENDED:
@@ -67,7 +70,22 @@ def require_done(job: Json) -> None:
 
 
 def print_answer(client: Client, job: Json, output: Output) -> None:
+    if job["state"] == "failed":
+        _blame_dataset(client, job)
     require_done(job)
     query = urlencode(given(**asdict(output)), errors="replace")
-    write_out(client.download(f"jobs/{job['id']}/answer/?{query}"))
+    try:
+        write_out(client.download(f"jobs/{job['id']}/answer/?{query}"))
+    except Rejected as refusal:
+        raise Refusal(f"{refusal}\n`barnraise result {job['id']}` asks again without a new run.") from None
     report_extras(job["counters"], job["skipped"])
+
+
+def _blame_dataset(client: Client, job: Json) -> None:
+    number = job["dataset"]
+    with suppress(NotFound):  # It may no longer be shared with this owner.
+        if client.get(f"datasets/{number}/")["state"] == "failed":
+            raise Refusal(
+                f"Job {job['id']} failed. {job['error']}\nTo spare a second upload: "
+                f"`barnraise dataset retry {number}` with other options, then `barnraise retry {job['id']}`."
+            )

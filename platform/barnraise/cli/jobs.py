@@ -24,7 +24,7 @@ from barnraise.rows import Output
 commands = typer.Typer()
 
 JobId = Annotated[int, typer.Argument(metavar="JOB", min=0, help="The job's id.")]
-AnyJob = Annotated[int | None, typer.Argument(metavar="[JOB]", min=0, help="Without it, all your jobs.")]
+AnyJob = Annotated[int | None, typer.Argument(metavar="JOB", min=0, help="Without it, all your jobs.")]
 Watch = Annotated[bool, typer.Option("--watch", help="Draw the job's grid until it ends.")]
 
 WATCH_SECONDS = 0.5

@@ -32,7 +32,7 @@ JobFile = Annotated[
 ]
 Files = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[FILE]...", exists=True, dir_okay=False, help="Data files, plain or gzip."),
+    typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="Data files, plain or gzip."),
 ]
 Range = Annotated[int | None, typer.Option("--range", metavar="N", min=0, help="The records 0 to N-1.")]
 
