@@ -107,15 +107,21 @@ class SocketVolunteer:
 
     def _map(self, lease):
         at = lease["piece"]
-        piece = Piece(at["format"], at["file"], at["columns"] or None, at["firstLine"], at["firstRecord"], at["records"])
-        tasks = [(self._program(self.jobs[task["job"]]), task["start"], task["stop"]) for task in lease["tasks"]]
+        piece = Piece(
+            at["format"], at["file"], at["columns"] or None, at["firstLine"], at["firstRecord"], at["records"]
+        )
+        tasks = [
+            (self._program(self.jobs[task["job"]]), task["start"], task["stop"]) for task in lease["tasks"]
+        ]
         return list(warm_sandbox().map(piece, self._request(lease["url"]) if lease["url"] else b"", tasks))
 
     def _program(self, job):
         given = job["program"]
         side_files = {file["name"]: self._request(file["url"]) for file in job["sideFiles"]}
         key = f"{self.url} {job['id']}"
-        return Program(given["code"], given["params"], given["seed"], given["skipBad"], side_files, key, given["parts"])
+        return Program(
+            given["code"], given["params"], given["seed"], given["skipBad"], side_files, key, given["parts"]
+        )
 
     def _request(self, link, body=None):
         request = Request(urljoin(self.url, link), body, method="PUT" if body else "GET")

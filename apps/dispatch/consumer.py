@@ -12,8 +12,10 @@ from django.utils import timezone
 from apps.dispatch.briefs import Brief
 from apps.dispatch.exchange import DATABASE_AWAY
 from apps.dispatch.hub import hub_of
-from apps.dispatch.protocol import Hello, Junk, Message, OtherProtocol, parse
+from apps.dispatch.protocol import Erred, Hello, Junk, Message, OtherProtocol, Returned, parse
+from apps.dispatch.reports import needs_vetting
 from apps.dispatch.seat import Seat, refusal
+from apps.sandbox.outputs import BadOutput, validate
 from apps.volunteers.admission import TurnedAway, admit
 
 HELLO_SECONDS = 10
@@ -54,7 +56,7 @@ class VolunteerConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _hear(self, message: Message) -> None:
         if self.seat:
-            self.seat.hear(message, now=timezone.now())
+            self.seat.hear(await _vetted(self.seat, message), now=timezone.now())
             self.hub.notice(self.seat)
         elif isinstance(message, Hello):
             self.impatience.cancel()
@@ -85,3 +87,14 @@ class VolunteerConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self.seat:
             self.seat.leave(now=timezone.now())
             self.hub.notice(self.seat)
+
+
+async def _vetted(seat: Seat, message: Message) -> Message:
+    if isinstance(message, Returned) and message.output is not None and message.attempt in seat.held:
+        attempt, _ = seat.held[message.attempt]
+        try:
+            if needs_vetting(attempt):
+                await asyncio.to_thread(validate, message.output, attempt.job.parts)
+        except BadOutput as error:
+            return Erred(message.attempt, str(error))
+    return message

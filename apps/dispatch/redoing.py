@@ -4,7 +4,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.dispatch.locks import lock_attempts_at, lock_entries
 from apps.jobs.models import Attempt, Job, ScheduleEntry
-from apps.jobs.tally import count_in, skipped_records
+from apps.jobs.tally import count_in, recount, skipped_records
+from barnraise import limits
 from barnraise.hints import Task, wake_workers
 
 
@@ -30,14 +31,18 @@ def redo(job: Job, doubted: QuerySet[Attempt]) -> int:
     return len(entry_ids)
 
 
-def hold_to_skip_limit(job: Job) -> str:
-    """Why the job fails, if it has skipped too many records. Volunteers' word alone never fails it."""
-    if job.skipped_count <= job.skip_bad:
-        return ""
-    redo(job, job.attempts.filter(outcome=Attempt.Outcome.ACCEPTED, skipped_count__gt=0))
-    if job.skipped_count <= job.skip_bad:
-        return ""
-    return (
-        f"More than {job.skip_bad:,} records were bad. Mend the job, or allow more to be skipped. "
-        f"One of them: {next(skipped_records(job))}"
-    )
+def hold_to_limits(job: Job) -> str:
+    """Why the job fails, if its results together pass a limit. Volunteers' word alone never fails it."""
+    accepted = job.attempts.filter(outcome=Attempt.Outcome.ACCEPTED)
+    if job.skipped_count > job.skip_bad:
+        redo(job, accepted.filter(skipped_count__gt=0))
+    if job.skipped_count > job.skip_bad:
+        return (
+            f"More than {job.skip_bad:,} records were bad. Mend the job, or allow more to be skipped. "
+            f"One of them: {next(skipped_records(job))}"
+        )
+    if len(job.counters) > limits.COUNTERS and redo(job, accepted.exclude(counters={})):
+        recount(job)
+    if len(job.counters) > limits.COUNTERS:
+        return f"The job has more than {limits.COUNTERS:,} counters. To count by a record's value, emit it as a key."
+    return ""

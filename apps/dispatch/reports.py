@@ -9,8 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from apps.jobs.models import Attempt, Job
-from apps.jobs.tally import add_counters
-from apps.sandbox.outputs import summarize, validate
+from apps.sandbox.outputs import summarize
 from barnraise import limits
 
 
@@ -36,19 +35,17 @@ class Report:
     error: str = ""
 
 
+def needs_vetting(attempt: Attempt) -> bool:
+    """Whether a stranger's output may be accepted unmatched. Elsewhere, junk simply differs from the second run."""
+    return attempt.by == Attempt.By.ANONYMOUS and attempt.job.verify == Job.Verify.SPOT_CHECK
+
+
 def keep_output(attempt: Attempt, output: bytes) -> Result:
     """Raises BadOutput. A small output stays in the result; a large one is written to storage."""
-    job = attempt.job
     summary = summarize(output)
-    # What a second run must match needs no reading here: junk will simply differ from it.
-    will_be_matched = attempt.by == Attempt.By.ANONYMOUS and job.verify == Job.Verify.CONFIRM
-    if attempt.by != Attempt.By.SERVER and not will_be_matched:
-        validate(output, job.parts)
-    counters: dict[str, float] = {}
-    add_counters(counters, summary.counters)
     name = ""
     if len(output) > limits.INLINE_OUTPUT_BYTES:
         # A name of its own, so that a repeated upload cannot overwrite the one that was digested.
-        name = default_storage.save(f"{job.scratch_folder}/{uuid.uuid4().hex}", ContentFile(output))
+        name = default_storage.save(f"{attempt.job.scratch_folder}/{uuid.uuid4().hex}", ContentFile(output))
     digest = hashlib.sha256(output).hexdigest()
-    return Result(digest, None if name else output, name, counters, len(summary.skipped))
+    return Result(digest, None if name else output, name, summary.counters, len(summary.skipped))

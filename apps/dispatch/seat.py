@@ -141,7 +141,7 @@ class Seat:
         try:
             result = None if message.output is None else keep_output(attempt, message.output)
         except BadOutput as error:
-            return self._take_error(attempt, f"The result is malformed: {error}", now)
+            return self._take_error(attempt, str(error), now)
         return self._end(Report(attempt, Outcome.RETURNED, result, message.timings), now)
 
     def _take_error(self, attempt: Attempt, message: str, now: datetime) -> None:

@@ -11,7 +11,7 @@ from django.db import transaction
 from apps.dispatch import locks
 from apps.dispatch.dealing import can_serve
 from apps.dispatch.leases import exclusions, standing_of
-from apps.dispatch.redoing import hold_to_skip_limit, redo
+from apps.dispatch.redoing import hold_to_limits, redo
 from apps.dispatch.reports import Report
 from apps.dispatch.roster import Roster
 from apps.dispatch.verification import Accept, after_failure, draw_partner, is_audited, is_excused, judge
@@ -207,7 +207,7 @@ class Settlement:
     def _conclude(self, job: Job) -> None:
         if liars := self.contradicted.get(job.pk):
             redo(job, job.attempts.filter(volunteer__in=liars))
-        failure = self.failures.get(job.pk) or (job.state in ACCEPTING and hold_to_skip_limit(job))
+        failure = self.failures.get(job.pk) or (job.state in ACCEPTING and hold_to_limits(job))
         job.save(update_fields=JOB_FIELDS)
         if failure:
             fail_job(job.pk, failure)

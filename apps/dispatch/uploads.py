@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 from isal import igzip, isal_zlib
 
 from apps.datasets.uploads import refusing_when_full
-from apps.dispatch.reports import keep_output
+from apps.dispatch.reports import keep_output, needs_vetting
 from apps.jobs.models import Attempt
-from apps.sandbox.outputs import BadOutput
+from apps.sandbox.outputs import BadOutput, validate
 from barnraise import limits
 from barnraise.errors import Refusal
 
@@ -25,9 +25,12 @@ def take_upload(attempt_id: int, packed: bytes) -> None:
         raise Refusal("This attempt has its result already, or has ended.")
     with UNPACKING, refusing_when_full():
         try:
-            result = keep_output(attempt, _unpack(packed))
+            output = _unpack(packed)
+            if needs_vetting(attempt):
+                validate(output, attempt.job.parts)
+            result = keep_output(attempt, output)
         except BadOutput as error:
-            raise Refusal(f"The result is malformed: {error}") from error
+            raise Refusal(str(error)) from error
     if not unanswered.update(**vars(result)) and result.output_name:
         default_storage.delete(result.output_name)
 

@@ -29,7 +29,9 @@ MOST_LEASES = 64
 REPORT_SECONDS = 1
 
 
-def compute_next(*, clock: Callable[[], datetime] = timezone.now, on_lease: Callable[[], None] = lambda: None) -> bool:
+def compute_next(
+    *, clock: Callable[[], datetime] = timezone.now, on_lease: Callable[[], None] = lambda: None
+) -> bool:
     """Lease, run and report one batch, if there is one for the server."""
     worker = Worker(host=socket.gethostname())
     want = Want(worker, leases=MOST_LEASES, batch_ms=BATCH_MS, takes_stragglers=True)

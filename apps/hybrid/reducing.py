@@ -16,8 +16,8 @@ from apps.datasets.uploads import refusing_when_full
 from apps.jobs.models import Job, ReducePart
 from apps.jobs.programs import program_of
 from apps.jobs.states import fail_job, lock_job, move_job
-from apps.jobs.tally import accepted_attempts, add_counters, open_output, recount, skipped_records
-from apps.sandbox.outputs import BadOutput, read_part
+from apps.jobs.tally import accepted_attempts, open_output, recount, skipped_records
+from apps.sandbox.outputs import BadOutput, add_counters, read_part
 from apps.sandbox.shuffle import merge_parts, reduce_part
 from apps.sandbox.work import JobError
 from barnraise.claims import claim_next, still_held, unclaimed
@@ -68,8 +68,7 @@ def _reduce(part: ReducePart) -> None:
             rows = _merge(job, file.file)
         else:
             reduced = reduce_part(program_of(job), lambda: _segments(job, part.number), file.file)
-            rows = reduced.rows
-            add_counters(part.counters, reduced.counters)
+            rows, part.counters = reduced.rows, reduced.counters
         file.seek(0)
         # Its own name, so that a worker given up for dead cannot write over its successor's.
         folder = job.answer_folder if is_answer else job.scratch_folder
@@ -111,9 +110,10 @@ def _publish(part: ReducePart, answer_rows: int | None) -> bool:
 def _finish(job: Job, answer_name: str, rows: int) -> None:
     if job.counters:
         recount(job)
-    for part in job.reduce_parts.order_by("number"):
-        add_counters(job.counters, part.counters)
+    counters = add_counters(
+        [job.counters, *job.reduce_parts.order_by("number").values_list("counters", flat=True)]
+    )
     skipped = list(skipped_records(job)) if job.skipped_count else []
-    answer = {"answer_name": answer_name, "answer_rows": rows, "counters": job.counters, "skipped": skipped}
+    answer = {"answer_name": answer_name, "answer_rows": rows, "counters": counters, "skipped": skipped}
     move_job(job.pk, to=Job.State.DONE, **answer)
     log.info("Job %s is done, with %s rows", job.pk, rows)

@@ -13,6 +13,7 @@ from barnraise import limits
 
 # Many visits last a minute or two, so an entry must take seconds if little is to be lost with one.
 ENTRY_SECONDS = 2
+ENTRY_OUTPUT_BYTES = 16 * limits.MIB
 
 # One download, inflate and decode, as the computing time that it is worth.
 SHARED_MS_PER_BYTE = 5 / limits.MIB
@@ -31,10 +32,11 @@ SELECT %(job)s, row_number() OVER (ORDER BY number, cut) - 1, id, number,
 """
 
 
-def entry_size(*, record_ms: float, records: int, chunks: int) -> int:
+def entry_size(*, record_ms: float, record_output: float, records: int, chunks: int) -> int:
     """The most records that an entry may hold."""
-    by_cost = int(ENTRY_SECONDS * 1000 / max(record_ms, 1e-6))
-    return max(by_cost, math.ceil(records / max(limits.ENTRIES - chunks, 1)), 1)
+    by_cost = ENTRY_SECONDS * 1000 / max(record_ms, 1e-6)
+    by_output = ENTRY_OUTPUT_BYTES / max(record_output, 1e-6)
+    return max(int(min(by_cost, by_output)), math.ceil(records / max(limits.ENTRIES - chunks, 1)), 1)
 
 
 def cut_entries(job: Job) -> int:

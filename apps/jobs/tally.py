@@ -1,6 +1,6 @@
 """A job's accepted results, and the totals on its row that follow from them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from io import BytesIO
 from typing import IO
 
@@ -8,27 +8,20 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from apps.jobs.models import Attempt, Job
-from apps.sandbox.outputs import summarize
-from barnraise.errors import storable
+from apps.sandbox.outputs import add_counters, summarize
 
 TALLIED = ("entries_done", "done_by_volunteers", "skipped_count", "counters")
-# Counter names come from strangers too, and the job's row is rewritten with every batch of results.
-MOST_COUNTERS = 1000
 NEWEST_WEIGHT = 0.2
-
-
-def add_counters(totals: dict[str, float], counters: Mapping[str, float], times: int = 1) -> None:
-    for name, count in counters.items():
-        key = storable(name)
-        if key in totals or len(totals) < MOST_COUNTERS:
-            totals[key] = totals.get(key, 0) + count * times
 
 
 def count_in(job: Job, accepted: Attempt, times: int = 1) -> None:
     job.entries_done += times
     job.done_by_volunteers += times * (accepted.by != Attempt.By.SERVER)
     job.skipped_count += times * accepted.skipped_count
-    add_counters(job.counters, accepted.counters or {}, times)
+    if accepted.counters:
+        job.counters = add_counters(
+            [job.counters, {name: times * n for name, n in accepted.counters.items()}]
+        )
 
 
 def learn_cost(job: Job, right: Attempt) -> None:
@@ -53,7 +46,7 @@ def open_output(attempt: Attempt) -> IO[bytes]:
 def skipped_records(job: Job) -> Iterator[str]:
     for attempt in accepted_attempts(job).filter(skipped_count__gt=0).iterator():
         with open_output(attempt) as file:
-            yield from map(storable, summarize(file.read()).skipped)
+            yield from summarize(file.read()).skipped
 
 
 def recount(job: Job) -> None:

@@ -1,0 +1,70 @@
+"""The signed addresses for chunks and results."""
+
+import gzip
+import time
+import tracemalloc
+
+import pytest
+from asgiref.sync import async_to_sync
+
+from apps.datasets.chunks import read_chunk
+from barnraise import limits
+from tests.words import word_count
+
+
+@pytest.fixture
+def lease(crowd):
+    word_count(2, server="checks-only")
+    [member] = crowd.add(trusted=True)
+    crowd.exchange()
+    return member.leases[0]
+
+
+@async_to_sync
+async def body_of(response):
+    return b"".join([block async for block in response])
+
+
+def test_a_chunk_link_gives_the_stored_bytes_until_its_lease_ends(client, crowd, lease, monkeypatch):
+    response = client.get(lease["url"])
+    [(attempt, held)] = crowd.seats[0].held.values()
+    assert body_of(response) == read_chunk(held.lease.chunk)
+    assert response["Access-Control-Allow-Origin"] == "*"
+    later = time.time() + lease["seconds"] + 2
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert client.get(lease["url"]).status_code == 404
+
+
+def test_a_link_cannot_be_altered_or_used_for_another_purpose(client, lease):
+    upload = lease["tasks"][0]["upload"]
+    for url in (lease["url"].replace("/0", "/1"), lease["url"][:-1], upload.replace("results", "files")):
+        assert url != lease["url"]
+        assert client.get(url).status_code == 404
+    assert client.put(lease["url"].replace("files", "results"), b"").status_code == 404
+
+
+def test_an_attempts_result_is_written_once(client, crowd, lease):
+    task = lease["tasks"][0]
+    packed = gzip.compress(crowd.output_of(lease, task))
+    assert client.options(task["upload"])["Access-Control-Allow-Methods"] == "GET, PUT"
+    assert [client.put(task["upload"], packed).status_code for _ in range(2)] == [204, 400]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(b"plain", "gzip"), (gzip.compress(b"x" * 99)[:-9], "gzip"), (gzip.compress(b"[[["), "not JSON")],
+    ids=["plain", "cut off", "junk"],
+)
+def test_a_bad_upload_is_refused_with_its_cause(client, lease, body, cause):
+    response = client.put(lease["tasks"][0]["upload"], body)
+    assert (response.status_code, cause in response.json()["detail"]) == (400, True)
+
+
+def test_an_upload_that_unpacks_past_the_limit_is_refused_without_unpacking_it_all(client, lease):
+    bomb = gzip.compress(bytes(16 * limits.MIB)) * 256
+    tracemalloc.start()
+    response = client.put(lease["tasks"][0]["upload"], bomb)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert "limit of 128 MiB" in response.json()["detail"]
+    assert peak < 2.5 * limits.OUTPUT_BYTES
