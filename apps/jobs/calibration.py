@@ -15,7 +15,6 @@ from django.utils import timezone
 from apps.jobs.cost_model import Installation
 from apps.jobs.models import Attempt, Job, ServerWorker
 from apps.jobs.samples import Run, grouped, latest_runs, timed, usual_ms
-from barnraise.claims import TERM
 from barnraise.limits import MIB
 
 SAMPLE = 3000
@@ -42,7 +41,7 @@ def this_installation() -> Installation:
 
 @lru_cache(maxsize=1)
 def _fitted_in(period: int) -> Installation:
-    alive = ServerWorker.objects.filter(seen_at__gte=timezone.now() - 4 * TERM)
+    alive = ServerWorker.alive(now=timezone.now())
     cores = alive.aggregate(cores=Sum("cores"))["cores"] or settings.CORES
     assumed = Installation(cores=cores, uplink=settings.UPLINK_MBIT * 1e6 / 8)
     # Apart, so that one large job on the server cannot push all that is known of volunteers out.
@@ -66,8 +65,9 @@ def fit(assumed: Installation, runs: Sequence[Run], reduces: Sequence[tuple[int,
     by_server = [run for run in timed(runs) if run.volunteer is None]
     by_volunteers = [run for run in timed(runs) if run.volunteer is not None]
     on_server = usual_ms(by_server, lambda run: run.compute_ms)
+    batches = grouped(by_server, lambda run: (run.host, run.leased)).values()
     evidence = {
-        "entry_seconds": [max(run.wall_seconds - run.compute_ms / 1000, 0) for run in by_server],
+        "entry_seconds": [_overhead_each(batch) for batch in batches],
         "slowdown": [
             run.compute_ms / run.records / on_server[run.job] for run in by_volunteers if run.job in on_server
         ],
@@ -86,6 +86,12 @@ def fit(assumed: Installation, runs: Sequence[Run], reduces: Sequence[tuple[int,
         if (fastest := max(load.served for load in loads)) > assumed.uplink:
             found["uplink"] = fastest
     return replace(assumed, **found, measured=frozenset(found))
+
+
+def _overhead_each(batch: Sequence[Run]) -> float:
+    """A server worker leases several entries at one moment, and computes them one after another."""
+    idle = max(run.wall_seconds for run in batch) - sum(run.compute_ms for run in batch) / 1000
+    return max(idle, 0) / len(batch)
 
 
 def fit_damping(loads: Sequence[Load]) -> dict[str, float]:

@@ -89,15 +89,15 @@ def with_volunteers(work: Work, installation: Installation, volunteers: int) -> 
     return Forecast(volunteers, installation.overhead(work) + seconds, limit, beyond)
 
 
-def verification_cost(work: Work, volunteers: int) -> tuple[int, float]:
+def verification_cost(work: Work, volunteers: int) -> tuple[float, float]:
     """How many volunteers compute each entry, and the share of entries that the server computes again."""
     if work.verify is None:
         return 1, 0.0
-    if work.verify == "confirm":
-        return (2, AUDIT_SHARE) if volunteers >= CONFIRMING_CROWD else (1, 1.0)
-    each = work.entries / volunteers
-    # After probation the nth result is checked with chance 1/n, and those chances add up to a logarithm.
-    return 1, 1.0 if each <= PROBATION else (PROBATION + math.log(each / PROBATION)) / each
+    checked, each = 1.0, work.entries / volunteers
+    if work.verify == "spot-check" and each > PROBATION:
+        # A streak of n takes about n more results to grow by one, so it grows as a square root.
+        checked = math.sqrt(PROBATION**2 + 2 * (each - PROBATION)) / each
+    return (1 + checked, AUDIT_SHARE * checked) if volunteers >= CONFIRMING_CROWD else (1, checked)
 
 
 def _server_seconds(work: Work, installation: Installation) -> float:

@@ -9,11 +9,11 @@ from apps.datasets.models import Audience
 from apps.jobs.calibration import this_installation
 from apps.jobs.cost_model import CROWDS, Forecast, Installation, Work, in_words, on_server, with_volunteers
 from apps.jobs.models import Attempt, Job
+from apps.jobs.schedule import entry_size, shared_ms
 
 if TYPE_CHECKING:
     from apps.sandbox.trial import Trial
 
-ENTRY_SECONDS = 3
 WINDOW_SECONDS = 20
 WINDOW_RESULTS = 2000
 FEWEST_RESULTS = 6
@@ -50,10 +50,12 @@ class Estimate:
 def estimate_trial(job: Job, trial: "Trial") -> Estimate:
     """For a job that may be unsaved."""
     records, chunks = job.dataset.records, job.dataset.chunk_count
-    seconds = trial.record_ms * records / 1000
-    entries = chunks if trial.whole_chunks else max(chunks, min(math.ceil(seconds / ENTRY_SECONDS), records))
-    output = trial.output_bytes * records / max(trial.records, 1)
-    work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=output)
+    seconds = (trial.record_ms + shared_ms(job.dataset)) * records / 1000
+    record_output = trial.output_bytes / max(trial.records, 1)
+    each = trial.output_bytes / max(trial.records, 1)
+    most = entry_size(record_ms=trial.record_ms, record_output=each, records=records, chunks=chunks)
+    entries = chunks if trial.whole_chunks else chunks * math.ceil(records / max(chunks, 1) / most)
+    work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=each * records)
     return _estimate(job, work, this_installation())
 
 
@@ -72,7 +74,7 @@ def work_of(job: Job, share: float = 1) -> Work:
     return Work(
         entries=round(job.entries_total * share),
         chunks=math.ceil(job.dataset.chunk_count * share),
-        core_seconds=job.record_ms * job.dataset.records / 1000 * share,
+        core_seconds=(job.record_ms + shared_ms(job.dataset)) * job.dataset.records / 1000 * share,
         stored_bytes=job.dataset.stored_size * share,
         output_bytes=job.output_bytes,
         verify=None if job.audience == Audience.TRUSTED else job.verify,
@@ -96,8 +98,8 @@ def seconds_left(job: Job, *, now: datetime) -> float | None:
     volunteers = holding.values("volunteer").distinct().count()
     alone = on_server(work, installation)
     if not volunteers:
-        return None if job.server == Job.Server.CHECKS_ONLY else wait + alone.seconds
-    if job.server != Job.Server.CHECKS_ONLY and not job.helped_at:
+        return None if job.server == Job.Server.CHECKS_ONLY and not job.hurried else wait + alone.seconds
+    if job.server == Job.Server.FALLBACK and not job.helped_at:
         # The server does not yield to volunteers until they have spared it some work.
         work = replace(work, server_helps=True)
     return with_volunteers(work, installation, volunteers).seconds

@@ -1,6 +1,5 @@
 /** The game's loop and its four screens: ready, playing, paused and over. */
 
-import { forgetSurvey } from "../survey/client.ts";
 import { Board } from "./board.ts";
 import { listen } from "./controls.ts";
 import { type Cell, Game, type Rules } from "./game.ts";
@@ -102,14 +101,13 @@ document.addEventListener("visibilitychange", pause);
 
 showHelping();
 Barnraise.on("change", ({ state }) => state === "asking" && pause());
-Barnraise.on("forget", () => forgetSurvey().then(showScores));
+Barnraise.on("forget", showScores);
 part("forget").onclick = async () => {
   try {
-    await forgetSurvey();
     await Barnraise.forget();
     say("forgotten", "Done: nothing of yours is kept.");
-  } catch (error) {
-    say("forgotten", (error as Error).message);
+  } catch {
+    say("forgotten", "The server did not answer. Try again in a moment.");
   }
 };
 showScores();

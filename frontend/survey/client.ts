@@ -1,27 +1,20 @@
 /** Requests that carry the survey's token. They use only the public API of the embedded script. */
 
 import type {} from "../volunteer/api.ts";
+import { Stored } from "../volunteer/memory.ts";
 
-const storageKey = () => `barnraise-survey:${Barnraise.site}`;
+const memory = () => new Stored<{ token: string }>(`barnraise-survey:${Barnraise.server}:${Barnraise.site}`);
+const surveyToken = () => memory().read().token ?? unstored;
 
-// For a browser that refuses storage: the visitor is then remembered until the page closes.
-let token = "";
+let unstored = "";
 
-function stored<T>(use: (storage: Storage) => T): T | undefined {
+export function keepSurveyToken(token: string): void {
   try {
-    return use(localStorage);
+    memory().write({ token });
   } catch {
-    return undefined;
+    // A browser that refuses storage can still publish a score, until the page closes.
+    unstored = token;
   }
-}
-
-function surveyToken(): string {
-  return stored((storage) => storage.getItem(storageKey())) ?? token;
-}
-
-export function keepSurveyToken(given: string): void {
-  token = given;
-  stored((storage) => storage.setItem(storageKey(), given));
 }
 
 /** Rejects with a message that is fit to show. */
@@ -38,6 +31,6 @@ export async function send<Reply>(path: string, fields: Record<string, unknown> 
 export async function forgetSurvey(): Promise<void> {
   if (!surveyToken()) return;
   await send("/survey/forget/");
-  token = "";
-  stored((storage) => storage.removeItem(storageKey()));
+  if (unstored) unstored = "";
+  else memory().erase();
 }

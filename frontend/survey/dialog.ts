@@ -1,5 +1,6 @@
 /** The survey: two questions and a comment. */
 
+import { element } from "../volunteer/elements.ts";
 import { shadowHost } from "../volunteer/shadow.ts";
 import { keepSurveyToken, send } from "./client.ts";
 
@@ -32,22 +33,12 @@ footer { display: flex; justify-content: end; gap: 8px; }
 const STORED = "Your answers are kept with your browser's name, whether you helped, and the page's frame " +
   "rate if it was measured. “Forget me” deletes them.";
 
-function make<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]>,
-  ...children: (Node | string)[]
-): HTMLElementTagNameMap[Tag] {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
 function scale({ name, text, labels }: Question): HTMLElement {
   const choices = labels.map((label, index) => {
-    const radio = make("input", { type: "radio", name, value: `${index}`, required: true });
-    return make("label", {}, radio, make("b", {}, `${index} `), label);
+    const radio = element("input", { type: "radio", name, value: `${index}`, required: "" });
+    return element("label", {}, radio, element("b", {}, `${index} `), label);
   });
-  return make("fieldset", {}, make("legend", {}, text), ...choices);
+  return element("fieldset", {}, element("legend", {}, text), ...choices);
 }
 
 function circumstances(): Record<string, unknown> {
@@ -62,24 +53,26 @@ export async function offerSurvey(frameRate?: number): Promise<boolean> {
   if (!questions.length) return true;
 
   const title = "Two quick questions";
-  const problem = make("p", { role: "alert" });
-  const submit = make("button", {}, "Send");
-  const form = make(
+  const problem = element("p", { role: "alert" });
+  const later = element("button", { type: "button" }, "Not now");
+  const submit = element("button", {}, "Send");
+  const form = element(
     "form",
     {},
-    make("h2", { tabIndex: -1, autofocus: true }, title),
+    element("h2", { tabindex: "-1", autofocus: "" }, title),
     ...questions.map(scale),
-    make(
+    element(
       "label",
-      { className: "comment" },
+      { class: "comment" },
       "Anything else? (optional)",
-      make("textarea", { name: "comment", maxLength: 2000 }),
+      element("textarea", { name: "comment", maxlength: "2000" }),
     ),
-    make("p", { className: "quiet" }, STORED),
+    element("p", { class: "quiet" }, STORED),
     problem,
-    make("footer", {}, make("button", { type: "button", onclick: () => dialog.close() }, "Not now"), submit),
+    element("footer", {}, later, submit),
   );
-  const dialog = make("dialog", { ariaLabel: title }, form);
+  const dialog = element("dialog", { "aria-label": title }, form);
+  later.onclick = () => dialog.close();
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
