@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django.contrib import admin, messages
@@ -13,12 +12,8 @@ from apps.datasets import lifecycle
 from apps.datasets.access import datasets_of, datasets_open_to
 from apps.datasets.forms import DatasetForm, NewDatasetForm
 from apps.datasets.models import READ_OPTIONS, Dataset
-from apps.datasets.preview import first_lines, preview_of
-from apps.datasets.uploads import received_size
+from apps.datasets.page import page_of
 from barnraise.errors import Refusal
-
-SHOWN_CHARACTERS = 300
-SHOWN_FILES = 10
 
 
 @admin.register(Dataset)
@@ -37,6 +32,7 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
     list_select_related = ["owner"]
     search_fields = ["name"]
     ordering = ["-pk"]
+    show_facets = admin.ShowFacets.NEVER
 
     @admin.display(description="state", ordering="state")
     def condition(self, dataset: Dataset) -> str:
@@ -51,7 +47,7 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
         return filesizeformat(dataset.size) if dataset.size else None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
-        return datasets_open_to(request.user).order_by("-pk")
+        return datasets_open_to(request.user)
 
     def has_change_permission(self, request: HttpRequest, obj: Dataset | None = None) -> bool:
         return super().has_change_permission(request) and _is_theirs(request, obj)
@@ -59,12 +55,15 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
     def has_delete_permission(self, request: HttpRequest, obj: Dataset | None = None) -> bool:
         return super().has_delete_permission(request) and _is_theirs(request, obj)
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Datasets"})
+
     def get_fieldsets(self, request: HttpRequest, obj: Dataset | None = None) -> Any:
         described = ("Name and access", {"fields": lifecycle.AMENDABLE})
         if obj is None:
             reading = ("How to read the files", {"fields": READ_OPTIONS, "classes": ["collapse"]})
             return [(None, {"fields": ["range"]}), described, reading]
-        if _can_retry(obj):
+        if obj.can_retry:
             return [("How to read the files", {"fields": READ_OPTIONS}), described]
         return [described]
 
@@ -81,7 +80,7 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if dataset := context["original"]:
-            context |= _page_of(dataset) | {"title": dataset.name, "subtitle": None}
+            context |= page_of(dataset)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Dataset, form: Any, change: bool) -> None:
@@ -129,33 +128,3 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
 
 def _is_theirs(request: HttpRequest, dataset: Dataset | None) -> bool:
     return dataset is None or datasets_of(request.user).filter(pk=dataset.pk).exists()
-
-
-def _can_retry(dataset: Dataset) -> bool:
-    return dataset.state == Dataset.State.FAILED and dataset.keeps_upload
-
-
-def _page_of(dataset: Dataset) -> dict[str, Any]:
-    page: dict[str, Any] = {
-        "can_retry": _can_retry(dataset),
-        "files": dataset.files.all()[:SHOWN_FILES],
-        "more_files": max(dataset.files.count() - SHOWN_FILES, 0),
-    }
-    if dataset.state == Dataset.State.UPLOADING:
-        page["received"] = received_size(dataset)
-    if page["can_retry"]:
-        page["first_lines"] = [_shortened(line) for line in first_lines(dataset)]
-    try:
-        page["preview"] = [(file, line, _as_code(record)) for file, line, record in preview_of(dataset)]
-    except Refusal as refusal:
-        page["preview_problem"] = str(refusal)
-    return page
-
-
-def _as_code(record: object) -> str:
-    # A JSON record may hold half a surrogate pair, which UTF-8 cannot.
-    return _shortened(json.dumps(record, ensure_ascii=False)).encode(errors="backslashreplace").decode()
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

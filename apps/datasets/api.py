@@ -26,6 +26,7 @@ from apps.datasets.serializers import (
     ReadOptionsSerializer,
 )
 from apps.datasets.uploads import store_piece
+from barnraise import limits
 
 
 class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
@@ -84,7 +85,9 @@ class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
     @action(detail=True, methods=["put"], url_path=r"files/(?P<file>\d{1,9})/pieces/(?P<piece>\d{1,9})")
     def piece(self, request: Request, pk: str, file: str, piece: str) -> Response:
         """Send `piece_size` bytes of a file, from `piece * piece_size` on. Any order; repeats do no harm."""
-        store_piece(get_object_or_404(self.get_object().files, number=file), int(piece), request.body)
+        source = get_object_or_404(self.get_object().files, number=file)
+        # Not request.body: a request is part of a cycle, and would keep its piece until the next collection.
+        store_piece(source, int(piece), request.read(limits.UPLOAD_PIECE_BYTES + 1))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=None)

@@ -56,7 +56,9 @@ def _announce(
     described = {key: settings.pop(key) for key in AMENDABLE if key in settings}
     options = ReadOptions(**settings).settled(names)
     upload_size = sum(file.size for file in files)
-    _check_size(upload_size)
+    if upload_size > limits.UPLOAD_BYTES:
+        limit = limits.UPLOAD_BYTES // limits.GIB
+        raise Refusal(f"An upload has at most {limit:,} GiB. Pack the files with gzip, or make two datasets.")
     usual_name = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
     dataset = _create(
         owner, usual_name, **described, **asdict(options), upload_size=upload_size, keeps_upload=True
@@ -66,12 +68,6 @@ def _announce(
         for number, file in enumerate(files)
     )
     return dataset, sources
-
-
-def _check_size(upload_size: int) -> None:
-    if upload_size > limits.UPLOAD_BYTES:
-        limit = limits.UPLOAD_BYTES // limits.GIB
-        raise Refusal(f"An upload has at most {limit:,} GiB. Pack the files with gzip, or make two datasets.")
 
 
 def _create(
@@ -113,9 +109,7 @@ def retry_dataset(dataset: Dataset, **changes: Any) -> None:
         raise Refusal("This dataset's files are no longer kept. Add them as a new dataset.")
     uploads.check_unchanged(dataset)
     names = [file.name for file in dataset.files.all()]
-    for option, value in asdict(replace(dataset.read_options, **changes).settled(names)).items():
-        setattr(dataset, option, value)
-    _queue(dataset)
+    _queue(dataset, **asdict(replace(dataset.read_options, **changes).settled(names)))
 
 
 def _lock(dataset: Dataset) -> None:
@@ -125,12 +119,17 @@ def _lock(dataset: Dataset) -> None:
         raise Refusal("This dataset has been deleted.") from error
 
 
-def _queue(dataset: Dataset) -> None:
-    dataset.state, dataset.active_at = State.PARTITIONING, timezone.now()
-    dataset.error, dataset.read_size, dataset.unfinished_passes = "", 0, 0
-    dataset.claim = dataset.claimed_until = None
-    dataset.save(force_update=True)
+def _queue(dataset: Dataset, **changes: Any) -> None:
+    afresh = {"error": "", "read_size": 0, "unfinished_passes": 0, "claim": None, "claimed_until": None}
+    _change(dataset, state=State.PARTITIONING, active_at=timezone.now(), **afresh, **changes)
     wake_workers(Task.PARTITION)
+
+
+def _change(dataset: Dataset, **changes: Any) -> None:
+    """Write these fields alone, so that a slow upload cannot undo a narrowing of the audience."""
+    for field, value in changes.items():
+        setattr(dataset, field, value)
+    Dataset.objects.filter(pk=dataset.pk).update(**changes)
 
 
 def add_dataset(owner: User, paths: Sequence[Path], **settings: Any) -> Dataset:
@@ -165,8 +164,7 @@ def _add(
     with transaction.atomic():
         SourceFile.objects.bulk_update(files, ["size"])
         UploadPiece.objects.bulk_create(pieces)
-        dataset.upload_size = sum(file.size for file in files)
-        _queue(dataset)
+        _queue(dataset, upload_size=sum(file.size for file in files))
     return dataset
 
 
@@ -190,9 +188,7 @@ def create_range(owner: User, n: int, **described: Any) -> Dataset:
 
 def amend_dataset(dataset: Dataset, **changes: Any) -> None:
     """Change AMENDABLE fields. Every lease looks at the audience afresh, so it holds for running jobs."""
-    for field, value in changes.items():
-        setattr(dataset, field, value)
-    dataset.save(update_fields=changes)
+    _change(dataset, **changes)
     wake_dispatchers()
     wake_workers(Task.COMPUTE)
 

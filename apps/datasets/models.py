@@ -104,6 +104,10 @@ class Dataset(Claimable):
         return f"{self.folder}/chunks-{self.passes}"
 
     @property
+    def can_retry(self) -> bool:
+        return self.state == self.State.FAILED and self.keeps_upload
+
+    @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{name: getattr(self, name) for name in READ_OPTIONS})
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from apps.datasets.chunks import read_chunk
 from apps.datasets.models import Chunk, Dataset
-from apps.datasets.reading.sources import unpack
+from apps.datasets.reading.sources import BAD_GZIP, unpack
 from apps.datasets.uploads import read_upload
 from barnraise.errors import Refusal
 
@@ -29,7 +29,7 @@ def preview_of(dataset: Dataset, count: int = PREVIEW_RECORDS) -> list[Previewed
     chunks = dataset.chunks.order_by("number")[:count]
     try:
         return list(islice((record for chunk in chunks for record in records_of(chunk)), count))
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, *BAD_GZIP) as error:
         raise Refusal("A stored chunk is damaged. Restore a backup, or add the dataset again.") from error
     except RecursionError as error:
         raise Refusal("The first records are nested too deeply to be shown.") from error

@@ -30,11 +30,11 @@ const RETRY_SECONDS = [0.5, 1, 2, 4, 8, 15, 30, 30, 30];
 export async function call<Reply = Dataset>(
   method: string,
   path: string,
-  body?: ArrayBuffer | object,
+  body?: Blob | object,
   signal?: AbortSignal,
 ): Promise<Reply> {
   const token = document.querySelector<HTMLInputElement>("[name=csrfmiddlewaretoken]")?.value ?? "";
-  const isBytes = body instanceof ArrayBuffer;
+  const isBytes = body instanceof Blob;
   const response = await fetch(`/api/v1/datasets/${path}`, {
     method,
     signal,

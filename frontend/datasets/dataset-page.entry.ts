@@ -24,6 +24,7 @@ async function attend(work: () => Promise<string>): Promise<void> {
   const buttons = form.querySelectorAll<HTMLInputElement>("[type=submit], [type=file]");
   const problem = part("#upload-problem");
   problem.hidden = true;
+  part("#dataset-upload").scrollIntoView({ block: "center" });
   for (const button of buttons) button.disabled = true;
   try {
     const page = await work().finally(() => onbeforeunload = null);
@@ -31,7 +32,6 @@ async function attend(work: () => Promise<string>): Promise<void> {
   } catch (error) {
     problem.textContent = (error as Error).message;
     problem.hidden = false;
-    problem.scrollIntoView({ block: "nearest" });
     for (const button of buttons) button.disabled = false;
   }
 }

@@ -62,11 +62,13 @@ export async function resumeUpload(
   async function send(): Promise<void> {
     while (queue.length) {
       const { path, name, bytes } = queue.pop()!;
-      // Read apart from sending, or a file that has changed would look like a network that is down.
-      const content = await bytes.arrayBuffer().catch(() => {
-        throw new Error(`${name} cannot be read: it is a folder, or it has changed. Choose the files again.`);
+      await persist(async () => {
+        // Without this, a file that has changed would look like a network that is down.
+        await bytes.slice(0, 1).arrayBuffer().catch(() => {
+          throw new Error(`${name} cannot be read: it is a folder, or it has changed. Choose it again.`);
+        });
+        await call("PUT", path, bytes, signal);
       });
-      await persist(() => call("PUT", path, content, signal));
       done += bytes.size;
       onProgress({ phase: "uploading", done, total });
     }

@@ -146,6 +146,8 @@ if STORAGE_IS_REMOTE:
             "max_memory_size": 16 * limits.MIB,
         },
     }
+# A piece of an upload is read whole anyway, so a temporary file would only be one more copy.
+FILE_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_PIECE_BYTES
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # barnraise.web.bodies has already bounded each request by its path.

@@ -68,6 +68,7 @@ def test_chunks_are_filled_but_not_beyond_their_size():
         b'"id","n"\n"1","2"\n"3","4"\n',
         b"\n,\nid,n\n\n1,2\n,\n  \n3,4\n\n\n",
         b" id , n\t\n1,2\n3,4\n",
+        b'id, n\n1, "2"\n3, 4\n',
         b"id,n,,\n1,2,,\n3,4,,\n",
     ],
 )
@@ -81,6 +82,10 @@ def test_a_quoted_line_break_neither_ends_a_record_nor_shifts_the_line_numbers()
         (2, {"k": "1", "v": "x\ny"}),
         (4, {"k": "2", "v": "z"}),
     ]
+
+
+def test_a_space_that_only_some_cells_begin_with_is_data():
+    assert read("a.csv", b"k, v\n1, x\n2,y\n") == [{"k": "1", "v": " x"}, {"k": "2", "v": "y"}]
 
 
 def test_decimal_commas_do_not_hide_the_semicolons():

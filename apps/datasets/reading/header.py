@@ -16,6 +16,7 @@ DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 SAMPLE_ROWS = 50
 SAMPLE_BYTES = 64 * limits.KIB
 EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n])"?\r?\n')
+QUOTED = re.compile(r'"[^"]*"?')
 HEADER_REMEDY = "If the header is on a later line, say which with --header-line."
 
 
@@ -63,6 +64,12 @@ def find_delimiter(sample: bytes, usual: str, line: int) -> str:
                 line,
             )
     return usual
+
+
+def is_spaced(sample: bytes, delimiter: str) -> bool:
+    """Whether a space follows every delimiter, as in "a, b, c". Then it is layout and not data."""
+    after = re.findall(f"{re.escape(delimiter)}(?=([^\r\n]))", QUOTED.sub('""', sample.decode()))
+    return set(after) == {" "}
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:

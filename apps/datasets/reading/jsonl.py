@@ -17,6 +17,8 @@ LONG_NUMBER = b" " + b"0" * len(str(LARGEST_EXACT))
 INTEGER = re.compile(rb"(?<![eE+])-?([1-9]\d*+)(?![.eE]|\s*+:)")
 SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 ARRAY_REMEDY = "Convert a JSON array with: jq -c '.[]' FILE > FILE.jsonl"
+DOCUMENT_REMEDIES = {b"[": ARRAY_REMEDY, b"{": "Put each value on one line with: jq -c . FILE > FILE.jsonl"}
+LINE_REMEDY = "Mend the line, or use --format lines and JSON.parse in map, where --skip-bad applies."
 
 
 def read_jsonl(stretches: Iterator[Lines], *, may_be_document: bool) -> Iterator[Batch]:
@@ -44,11 +46,7 @@ def _checked(line: bytes, number: int) -> bytes:
         # JavaScript reads half a surrogate pair and an integer of any length; orjson takes neither.
         orjson.loads(SURROGATE_ESCAPE.sub(rb"\\u0", _quote_long_integers(line)))
     except orjson.JSONDecodeError as error:
-        remedy = (
-            "Each line must be one whole value: jq -c . FILE puts a formatted file so."
-            if line.strip() in (b"{", b"[")
-            else "Mend the line, or use --format lines and JSON.parse in map, where --skip-bad applies."
-        )
+        remedy = DOCUMENT_REMEDIES.get(line.strip(), LINE_REMEDY)
         raise Unreadable(
             f"this is not JSON ({error.msg} at column {error.colno}). {remedy}", number
         ) from error

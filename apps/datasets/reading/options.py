@@ -26,8 +26,8 @@ class ReadOptions:
     encoding: str = ""
     delimiter: str = ""
     header_line: int = 1
-    chunk_size: int = limits.CHUNK_BYTES
     pad_rows: bool = False
+    chunk_size: int = limits.CHUNK_BYTES
 
     def settled(self, names: Sequence[str]) -> "ReadOptions":
         """These options, checked, with the format that the files' names imply if none was given."""

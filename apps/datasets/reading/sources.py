@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from isal import igzip, isal_zlib
 
@@ -14,6 +14,8 @@ from barnraise.errors import Refusal
 
 # Small enough to stay in the processor's cache through decoding, checking and counting.
 BLOCK_BYTES = 256 * limits.KIB
+# The stubs take isal_zlib.error for an instance.
+BAD_GZIP = cast(tuple[type[Exception], ...], (igzip.BadGzipFile, isal_zlib.error))
 GZIP_MAGIC = b"\x1f\x8b"
 # A small file may pack as well as it likes: the harm is in what a large one grows to.
 FREE_EXPANSION = 64 * limits.MIB
@@ -105,5 +107,5 @@ def _gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
                 yield block
     except EOFError as error:
         raise Unreadable("this gzip file is cut off. Download or pack it again.") from error
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except BAD_GZIP as error:
         raise Unreadable(f"this gzip file is damaged ({error}). Download or pack it again.") from error

@@ -14,6 +14,7 @@ from apps.datasets.reading.header import (
     find_delimiter,
     from_header,
     is_blank,
+    is_spaced,
 )
 from apps.datasets.reading.options import ReadOptions
 from apps.datasets.reading.sources import Unreadable
@@ -31,9 +32,9 @@ def read_csv(stretches: Iterator[Lines], options: ReadOptions, *, usual_delimite
     delimiter = options.delimiter
     if hint := EXCEL_HINT.match(sample):
         delimiter = delimiter or hint[1].decode()
-        _, stretches = from_header(stretches, options.header_line + 1)
+        sample, stretches = from_header(stretches, options.header_line + 1)
     delimiter = delimiter or find_delimiter(sample, usual_delimiter, options.header_line)
-    table = Table(stretches, delimiter, options.pad_rows)
+    table = Table(stretches, delimiter, spaced=is_spaced(sample, delimiter), pad_rows=options.pad_rows)
     for lines in stretches:
         if batch := table.plain(lines):
             yield batch
@@ -42,9 +43,10 @@ def read_csv(stretches: Iterator[Lines], options: ReadOptions, *, usual_delimite
 
 
 class Table:
-    def __init__(self, stretches: Iterator[Lines], delimiter: str, pad_rows: bool) -> None:
+    def __init__(self, stretches: Iterator[Lines], delimiter: str, *, spaced: bool, pad_rows: bool) -> None:
         self.stretches = stretches
         self.delimiter = delimiter
+        self.spaced = spaced
         self.pad_rows = pad_rows
         self.header_line = 0
         self.columns: list[str] = []
@@ -53,7 +55,7 @@ class Table:
 
     def plain(self, lines: Lines) -> Batch | None:
         """Full rows with nothing to unquote or escape need only their delimiters replaced."""
-        if not self.columns or not self.delimiter.isascii() or b'"' in lines.data:
+        if not self.columns or self.spaced or not self.delimiter.isascii() or b'"' in lines.data:
             return None
         data, delimiter = without_cr(lines.data), self.delimiter.encode()
         if not data.strip(b"\n"):
@@ -84,7 +86,8 @@ class Table:
                     raise too_long(first + done, f"A quote may be open. {QUOTE_REMEDY}")
                 yield from _text_lines(more)
 
-        reader = csv.reader(chain(_text_lines(lines), following()), delimiter=self.delimiter, strict=True)
+        texts = chain(_text_lines(lines), following())
+        reader = csv.reader(texts, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True)
         # Not a list: each of orjson's results holds on to kilobytes, however short it is.
         stored = bytearray()
         stored_from = padding = 0
@@ -131,14 +134,15 @@ class Table:
             return row[:width]
         if len(row) < width and self.pad_rows:
             return row + [""] * (width - len(row))
-        remedy = (
-            "Mend or remove the row, or fill short rows with empty cells with --pad-rows."
-            if len(row) < width
-            else f"Put quotes round a cell that holds {self.delimiter!r}, or name the right --delimiter."
-        )
+        if len(row) < width:
+            remedy = "Mend or remove the row, or fill short rows with empty cells with --pad-rows."
+        else:
+            remedy = f"Put quotes round a cell that holds {self.delimiter!r}, or name the right --delimiter."
+        # One name above rows of several cells is most often a title.
+        remedies = [HEADER_REMEDY, remedy] if width <= 1 else [remedy, HEADER_REMEDY]
         raise Unreadable(
             f"this row has {_some(len(row), 'cell')}, but the header on line {self.header_line} names "
-            f"{_some(width, 'column')}. {remedy} {HEADER_REMEDY}",
+            f"{_some(width, 'column')}. {' '.join(remedies)}",
             line,
         )
 
