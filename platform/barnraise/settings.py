@@ -143,6 +143,8 @@ if STORAGE_IS_REMOTE:
             "signature_version": "s3v4",
             # As on disk, a name that is taken is never written over.
             "file_overwrite": False,
+            # Left to guess, it would mark a chunk as gzip-encoded, and browsers would unpack it on the way.
+            "object_parameters": {"ContentType": "application/octet-stream"},
             "max_memory_size": 16 * limits.MIB,
         },
     }
