@@ -23,7 +23,7 @@ from apps.accounts.trust import TRUSTED_VOLUNTEERS, default_trusted_group
 from apps.feedback.models import Answer
 from apps.volunteers.models import Invite
 from barnraise import asgi
-from tests.factories import finish, make_dataset, make_job, make_user
+from tests.factories import WORD_COUNT, finish, make_dataset, make_job, make_user
 from tests.visitors import USER_AGENT, make_site, make_visit, make_volunteer, socket_headers
 
 ID = 7001
@@ -45,6 +45,7 @@ STAFF = [
 ]
 OWN_LISTS = [
     *(f"/admin/{model}/{page}" for model in ("jobs/job", "datasets/dataset") for page in ("", "add/")),
+    "/admin/monitor/analytics/",
     *("/admin/accounts/token/", "/admin/accounts/token/add/", "/api/v1/jobs/", "/api/v1/datasets/"),
 ]
 # Each intruder's groups (None: not signed in), and the only routes that may answer them with success.
@@ -104,9 +105,9 @@ def routes():
     return sorted({simplify_regex(pattern) for _, pattern, *_ in found})
 
 
-def address(route):
+def address(route, row=ID):
     first = re.sub(r"<(\w+:)?(file|piece|number)>", "0", route)
-    return re.sub(r"<[^>]+>", str(ID), first)
+    return re.sub(r"<[^>]+>", str(row), first)
 
 
 def requests_for(route):
@@ -146,14 +147,14 @@ def text_of(response):
     return f"{response.headers} {body.decode(errors='replace')}"
 
 
-def walk(user, only=lambda route, method: True):
+def walk(user, only=lambda route, method: True, row=ID):
     client = Client(headers={"User-Agent": USER_AGENT, "Origin": "http://testserver"})
     for route in routes():
         if user and "_auth_user_id" not in client.session:
             client.force_login(user)
         for method, options in requests_for(route):
             if only(route, method):
-                yield route, method, getattr(client, method)(address(route), **options)
+                yield route, method, getattr(client, method)(address(route, row), **options)
 
 
 def private_rows(but=None):
@@ -192,6 +193,21 @@ def test_the_same_walk_does_reach_the_private_things_for_their_owner(victim):
             for model in ("jobs/job", "datasets/dataset", "accounts/token", "volunteers/site")
         ),
     }
+
+
+def test_sharing_a_dataset_shows_nothing_of_the_other_jobs_on_it(victim):
+    other = signed_in_as("another owner")
+    shared = make_dataset("a\n", victim, audience="server", shared_with=other.groups.get())
+    make_job(WORD_COUNT, shared, name=PRIVATE, purpose=PRIVATE)
+    own = make_job(WORD_COUNT, shared, owner=other, name="their own")
+
+    def of_jobs_and_datasets(route, method):
+        return method == "get" and re.search("job|dataset|analytics", route)
+
+    pages = [page for row in (shared.pk, own.pk) for page in walk(other, of_jobs_and_datasets, row)]
+    texts = [(route, text_of(response)) for route, _, response in pages]
+    assert any("their own" in text for _, text in texts)
+    assert {route for route, text in texts if PRIVATE in text} == set()
 
 
 def heard_on(path, user, origin="http://testserver", token=None):

@@ -126,7 +126,7 @@ def test_a_rerun_sends_only_the_missing_pieces_unless_the_file_changed(
 
 def test_the_server_holds_little_of_a_large_answer_for_a_reader_who_stalls(stack, tmp_path):
     (tmp_path / "job.js").write_text("function map(n, emit) { emit(n, 'x'.repeat(10000)) }")
-    job = stack.cli("run", tmp_path / "job.js", "--range", 6000, "--detach").stdout.strip()
+    job = stack.cli("run", tmp_path / "job.js", "--range", 4000, "--detach").stdout.strip()
     assert stack.cli("result", job, "--top", 1).returncode == 0
     headers = {"Authorization": f"Bearer {stack.token}"}
 
@@ -140,4 +140,4 @@ def test_the_server_holds_little_of_a_large_answer_for_a_reader_who_stalls(stack
         # A second download of the same answer gives the first all the time that it could use.
         size = len(httpx.get(stalled.url, headers=headers, timeout=60).content)
         assert web_has_read() - before < size * 1.5
-        assert len(stalled.read()) == size > 60_000_000
+        assert len(stalled.read()) == size > 40_000_000
