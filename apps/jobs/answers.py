@@ -2,7 +2,7 @@
 
 import codecs
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO, Literal, cast
@@ -41,12 +41,12 @@ def open_answer(job: Job) -> BinaryIO:
         raise Refusal(f"Job {job.pk} has no answer: its state is “{job.state}”. {remedy}")
     if job.answer_format != ANSWER_FORMAT:
         raise Refusal(f"The answer of job {job.pk} was written by a newer release. Upgrade to read it.")
-    try:
-        return cast(BinaryIO, default_storage.open(job.answer_name))
-    except FileNotFoundError:
-        raise Refusal(
-            f"The answer of job {job.pk} is missing from storage. Restore a backup, or clone the job."
-        ) from None
+    with suppress(FileNotFoundError):
+        if default_storage.size(job.answer_name) == job.answer_size:
+            return cast(BinaryIO, default_storage.open(job.answer_name))
+    raise Refusal(
+        f"The answer of job {job.pk} is missing from storage, or is not whole. Restore a backup, or clone the job."
+    )
 
 
 def download_answer(job: Job, output: Output, *, bom: bool = False) -> StreamingHttpResponse:
@@ -91,7 +91,7 @@ def page_of_answer(
 
 
 def dataset_from_answer(
-    job: Job, owner: User, *, name: str = "", audience: str | None = None, **read_options: object
+    job: Job, owner: User, *, name: str = "", audience: str | None = None, **settings: object
 ) -> Dataset:
     """Each record is a row, `{key, value}`. Only the server sees it unless the owner says otherwise."""
     with open_answer(job) as file:
@@ -100,8 +100,7 @@ def dataset_from_answer(
             [(f"{_stem(job)}.jsonl", file)],
             name=name or f"Answer of {job.name}"[:200],
             audience=audience or Audience.SERVER,
-            trusted_group=job.trusted_group,
-            **read_options,
+            **{"trusted_group": job.trusted_group} | settings,
         )
 
 

@@ -9,6 +9,7 @@ from rest_framework import serializers
 
 from apps.datasets.access import datasets_open_to
 from apps.datasets.models import Audience, Dataset
+from apps.datasets.serializers import DescriptionSerializer
 from apps.jobs.forecast import seconds_left
 from apps.jobs.lifecycle import AMENDABLE
 from apps.jobs.models import Job
@@ -160,9 +161,7 @@ class AnswerPageSerializer(Plain):
     rows = RowSerializer(many=True)
 
 
-class AnswerDatasetSerializer(Strict):
-    name = serializers.CharField(max_length=200, required=False)
-    audience = serializers.ChoiceField(Audience.choices, default=Audience.SERVER)
+class AnswerDatasetSerializer(Strict, DescriptionSerializer):
     format = serializers.ChoiceField(["jsonl", "lines"], required=False)
     chunk_size = serializers.IntegerField(min_value=1, required=False)
 

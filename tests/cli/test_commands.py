@@ -46,11 +46,15 @@ def in_terminal(stack, *arguments):
     env = {**stack.env, "TERM": "xterm", "COLUMNS": "100", "LINES": "40"}
     with subprocess.Popen([BARNRAISE, *map(str, arguments)], env=env, stdout=theirs, stderr=theirs):
         os.close(theirs)
-        shown = b""
-        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:
-            while block := screen.read(65536):
-                shown += block
-    return shown.decode()
+        return read_screen(ours).decode()
+
+
+def read_screen(terminal):
+    shown = b""
+    with suppress(OSError), os.fdopen(terminal, "rb", buffering=0) as screen:
+        while block := screen.read(65536):
+            shown += block
+    return shown
 
 
 def test_run_prints_the_answer_alone_and_says_that_volunteers_are_kept_out(stack, count):
@@ -139,6 +143,19 @@ def test_a_terminal_shows_the_grid_and_nobodys_escape_codes_or_markup(stack, wri
     assert r"[red]\u001b[2J[/nothing]" in watched and watched.count("█") > 1
     for text in (shown, watched, in_terminal(stack, "status")):
         assert not re.search("\x1b\\[2J|\x1b]0|\x9b", text)
+
+
+def test_a_terminal_shows_a_bar_while_the_job_is_under_way(stack, count):
+    ours, theirs = pty.openpty()
+    command = [BARNRAISE, "run", count, "--range", "5", *NOBODY_COMPUTES]
+    with subprocess.Popen(command, env={**stack.env, "TERM": "xterm"}, stderr=theirs) as run:
+        os.close(theirs)
+        shown = b""
+        while "━".encode() not in shown:
+            shown += os.read(ours, 65536)
+        stack.cli("cancel", re.search(rb"Job (\d+)", shown)[1].decode())
+        assert b"was cancelled" in read_screen(ours)
+    assert run.returncode == 1 and re.search(b"Preparing|Running", shown)
 
 
 @pytest.mark.parametrize(

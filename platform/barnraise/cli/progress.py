@@ -26,11 +26,12 @@ class Bar:
     def show(self, label: str, done: float, total: float, note: str = "") -> None:
         if not self.visible or time.monotonic() - self._began < QUIET_SECONDS:
             return
-        if self._progress is None:
-            self._progress = self._stack.enter_context(_new_progress())
+        self._progress = self._progress or _new_progress()
         task = self._progress.tasks[0]
         task.total = total or None  # `update` takes None for "unchanged".
         self._progress.update(task.id, description=label, completed=done, note=one_line(note))
+        if not self._progress.live.is_started:
+            self._stack.enter_context(self._progress)
 
     def tell(self, news: str) -> None:
         if news and news != self._news:
