@@ -18,8 +18,8 @@ from tests.browsers import ORDINARY_USER_AGENT
 
 
 def make_tokens(stack, count, *, trusted=False):
-    source = f"from tests.visitors import make_volunteer as m\nfor _ in range({count}): print(m(trusted={trusted}))"
-    return stack.shell(source).split()
+    making = f"for _ in range({count}): print(make_volunteer(trusted={trusted}))"
+    return stack.shell(f"from tests.visitors import make_volunteer\n{making}").split()
 
 
 def open_socket(url, network=0):

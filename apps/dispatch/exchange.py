@@ -84,7 +84,7 @@ class Exchange:
 
 
 class Upkeep:
-    """Renews what seats hold, and finds what has ended behind their backs. A roll call also covers idle ones."""
+    """Renews what seats hold, and finds what has ended elsewhere. A roll call also covers idle seats."""
 
     def __init__(self, seats: Collection[Seat], *, now: datetime, roll_call: bool) -> None:
         self.seats, self.now = list(seats), now

@@ -12,7 +12,7 @@ TRIFLE_MS = 1000
 
 
 def serving_order(jobs: Sequence[Job], *, now: datetime) -> list[Job]:
-    """By priority; then the owner who has had least lately; then first come, but a huge job after a small one."""
+    """By priority; then the owner who has had least lately; then small before huge; then first come."""
     usage: dict[int, float] = defaultdict(float)
     smallest: dict[tuple[int, int], float] = defaultdict(lambda: math.inf)
     for job in jobs:

@@ -20,7 +20,8 @@ RIDERS_SQL = """
 SELECT entry.*
   FROM unnest(%s::bigint[]) job(id), unnest(%s::int[], %s::int[]) chunk(number, most),
        LATERAL (SELECT * FROM jobs_scheduleentry
-                 WHERE job_id = job.id AND chunk_number = chunk.number AND state = 'waiting' AND needs = 'anyone'
+                 WHERE job_id = job.id AND chunk_number = chunk.number
+                   AND state = 'waiting' AND needs = 'anyone'
                  ORDER BY number LIMIT chunk.most FOR NO KEY UPDATE SKIP LOCKED) entry
 """
 

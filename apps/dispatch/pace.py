@@ -1,4 +1,4 @@
-"""How much one volunteer is given, by how quick it has been. The server measures; the client claims nothing."""
+"""How much one volunteer is given, by how quick the server has seen it be."""
 
 import math
 from dataclasses import dataclass

@@ -35,8 +35,8 @@ def _why_running_waits(job: Job, now: datetime) -> str:
         return "No volunteer who may run this job is online, and the server only checks it."
     if not job.attempts.filter(outcome=Attempt.Outcome.OPEN).exists() and (ahead := _jobs_ahead(job, now)):
         return (
-            f"{ahead} other job{'s go' if ahead > 1 else ' goes'} first: by priority, by a fair share between "
-            "owners, or as smaller or earlier."
+            f"{ahead} other job{'s go' if ahead > 1 else ' goes'} first: by priority, by a fair share "
+            "between owners, or as smaller or earlier."
         )
     if job.hurried:
         return "The server has joined in, because the job might otherwise miss its time to finish by."
@@ -48,8 +48,8 @@ def _why_running_waits(job: Job, now: datetime) -> str:
             )
         if networks < CONFIRMING_CROWD:
             return (
-                f"Anonymous volunteers confirm each other only from {CONFIRMING_CROWD} networks or more. With "
-                f"{networks}, the server computes each of their results again.{yields}"
+                f"Anonymous volunteers confirm each other only from {CONFIRMING_CROWD} networks or more. "
+                f"With {networks}, the server computes each of their results again.{yields}"
             )
     return ""
 

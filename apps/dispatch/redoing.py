@@ -44,5 +44,5 @@ def hold_to_limits(job: Job) -> str:
     if len(job.counters) > limits.COUNTERS and redo(job, accepted.exclude(counters={})):
         recount(job)
     if len(job.counters) > limits.COUNTERS:
-        return f"The job has more than {limits.COUNTERS:,} counters. To count by a record's value, emit it as a key."
+        return f"The job has more than {limits.COUNTERS:,} counters. To count by value, emit it as a key."
     return ""

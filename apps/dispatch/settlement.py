@@ -40,6 +40,7 @@ ATTEMPT_FIELDS = (
         "digest",
         "output",
         "output_name",
+        "checksums",
         "counters",
         "skipped_count",
     ),

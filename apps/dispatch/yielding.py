@@ -9,7 +9,7 @@ PATIENCE = timedelta(seconds=3)
 
 
 def volunteers_are_helping(job: Job, *, now: datetime) -> bool:
-    """Only results that the server need not compute again count, so idle or lone strangers hold nothing up."""
+    """Only results that the server need not compute again count, so a lone stranger holds nothing up."""
     patience = max(PATIENCE, timedelta(milliseconds=3 * job.entry_ms))
     return job.helped_at is not None and now - job.helped_at < patience
 

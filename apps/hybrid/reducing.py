@@ -2,29 +2,31 @@
 
 import logging
 import uuid
-from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from typing import IO
 
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.datasets.uploads import refusing_when_full
+from apps.hybrid.integrity import checked_segments, checksum_of, drop_damaged, open_reduced
 from apps.jobs.models import Job, ReducePart
 from apps.jobs.programs import program_of
 from apps.jobs.states import fail_job, lock_job, move_job
-from apps.jobs.tally import accepted_attempts, open_output, recount, skipped_records
-from apps.sandbox.outputs import BadOutput, add_counters, read_part
+from apps.jobs.tally import recount, skipped_records
+from apps.sandbox.outputs import BadOutput, add_counters
 from apps.sandbox.shuffle import merge_parts, reduce_part
 from apps.sandbox.work import JobError
 from barnraise.claims import claim_next, still_held, unclaimed
 from barnraise.errors import Refusal
 from barnraise.hints import Task, wake_workers
+from barnraise.storage import writing
 
 log = logging.getLogger(__name__)
+
+DAMAGED = "An intermediate result is missing or corrupt in storage. Retry the job to compute it again."
 
 
 def unreduced_parts() -> QuerySet[ReducePart]:
@@ -44,13 +46,9 @@ def reduce_next(*, now: datetime) -> bool:
                 _reduce(part)
         except (JobError, Refusal) as error:
             _fail(part, str(error))
-        except FileNotFoundError:
-            _fail(part, "An intermediate result is missing from storage. Retry the job to compute it again.")
-        except BadOutput as error:
-            _fail(
-                part,
-                f"An intermediate result is corrupt in storage ({error}). Clone the job to run it afresh.",
-            )
+        except (FileNotFoundError, BadOutput):
+            drop_damaged(part.job)
+            _fail(part, DAMAGED)
     return True
 
 
@@ -62,35 +60,25 @@ def _fail(part: ReducePart, message: str) -> None:
 def _reduce(part: ReducePart) -> None:
     job = part.job
     is_answer = job.parts in (1, part.number)
-    # Disk storage moves a file of this class into place, where it would copy any other.
-    with TemporaryUploadedFile("part", "", 0, None) as file:
+    # Its own name, so that a worker given up for dead cannot write over its successor's.
+    folder = job.answer_folder if is_answer else job.scratch_folder
+    part.stored_name = f"{folder}/{uuid.uuid4().hex}.jsonl"
+    with writing(part.stored_name) as file:
         if part.number == job.parts:
-            rows = _merge(job, file.file)
+            rows = _merge(job, file)
         else:
-            reduced = reduce_part(program_of(job), lambda: _segments(job, part.number), file.file)
+            reduced = reduce_part(program_of(job), lambda: checked_segments(job, part.number), file)
             rows, part.counters = reduced.rows, reduced.counters
-        file.seek(0)
-        # Its own name, so that a worker given up for dead cannot write over its successor's.
-        folder = job.answer_folder if is_answer else job.scratch_folder
-        part.stored_name = default_storage.save(f"{folder}/{uuid.uuid4().hex}.jsonl", file)
+        if not is_answer:
+            part.checksum = checksum_of(file)
     if not _publish(part, rows if is_answer else None):
         default_storage.delete(part.stored_name)
 
 
-def _segments(job: Job, number: int) -> Iterator[bytes]:
-    count = 0
-    for attempt in accepted_attempts(job).only("job", "output", "output_name").iterator(chunk_size=500):
-        with open_output(attempt) as file:
-            yield read_part(file, number)
-        count += 1
-    if count != job.entries_total:
-        raise FileNotFoundError
-
-
 def _merge(job: Job, out: IO[bytes]) -> int:
-    names = job.reduce_parts.filter(number__lt=job.parts).order_by("number").values_list("stored_name")
+    parts = job.reduce_parts.filter(number__lt=job.parts).order_by("number")
     with ExitStack() as stack:
-        return merge_parts([stack.enter_context(default_storage.open(name)) for (name,) in names], out)
+        return merge_parts([stack.enter_context(open_reduced(part)) for part in parts], out)
 
 
 @transaction.atomic
@@ -98,7 +86,9 @@ def _publish(part: ReducePart, answer_rows: int | None) -> bool:
     job = lock_job(part.job_id)
     if job is None or job.state != Job.State.REDUCING:
         return False
-    if not still_held(part).update(stored_name=part.stored_name, counters=part.counters):
+    if not still_held(part).update(
+        stored_name=part.stored_name, checksum=part.checksum, counters=part.counters
+    ):
         return False
     if answer_rows is not None:
         _finish(job, part.stored_name, answer_rows)
@@ -115,5 +105,5 @@ def _finish(job: Job, answer_name: str, rows: int) -> None:
     )
     skipped = list(skipped_records(job)) if job.skipped_count else []
     answer = {"answer_name": answer_name, "answer_rows": rows, "counters": counters, "skipped": skipped}
-    move_job(job.pk, to=Job.State.DONE, **answer)
+    move_job(job.pk, to=Job.State.DONE, answer_size=default_storage.size(answer_name), **answer)
     log.info("Job %s is done, with %s rows", job.pk, rows)

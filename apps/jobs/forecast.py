@@ -51,10 +51,9 @@ def estimate_trial(job: Job, trial: "Trial") -> Estimate:
     """For a job that may be unsaved."""
     records, chunks = job.dataset.records, job.dataset.chunk_count
     seconds = (trial.record_ms + shared_ms(job.dataset)) * records / 1000
-    record_output = trial.output_bytes / max(trial.records, 1)
     each = trial.output_bytes / max(trial.records, 1)
-    most = entry_size(record_ms=trial.record_ms, record_output=each, records=records, chunks=chunks)
-    entries = chunks if trial.whole_chunks else chunks * math.ceil(records / max(chunks, 1) / most)
+    most = entry_size(trial, job.dataset)
+    entries = chunks * math.ceil(records / max(chunks, 1) / most) if most else chunks
     work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=each * records)
     return _estimate(job, work, this_installation())
 

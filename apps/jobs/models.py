@@ -83,6 +83,7 @@ class Job(Claimable):
 
     skipped = models.JSONField(default=list, help_text="A message for each record that was skipped.")
     answer_name = models.TextField(blank=True)
+    answer_size = models.BigIntegerField(default=0)
     answer_rows = models.BigIntegerField(default=0)
     answer_format = models.SmallIntegerField(default=ANSWER_FORMAT)
     tidied = models.BooleanField(default=False, help_text="Its intermediate files are gone.")
@@ -226,6 +227,7 @@ class Attempt(models.Model):
     digest = models.CharField(max_length=64, blank=True)
     output = models.BinaryField(null=True, help_text="A small result; a large one is in storage.")
     output_name = models.TextField(blank=True)
+    checksums = models.JSONField(null=True, help_text="Of each reduce part of a result in storage.")
     counters = models.JSONField(null=True)
     skipped_count = models.IntegerField(default=0)
 
@@ -278,6 +280,7 @@ class ReducePart(Claimable):
     job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="reduce_parts", db_index=False)
     number = models.SmallIntegerField()
     stored_name = models.TextField(blank=True, help_text="Its sorted output, once it is done.")
+    checksum = models.BigIntegerField(default=0)
     counters = models.JSONField(default=dict)
 
     class Meta:

@@ -65,14 +65,9 @@ def _schedule(job_id: int, trial: Trial) -> None:
     job = lock_job(job_id)
     if job is None or job.parts or job.state != Job.State.PREPARING:
         return
-    records, chunks = job.dataset.records, job.dataset.chunk_count
-    record_output = trial.output_bytes / max(trial.records, 1)
-    if not trial.whole_chunks and job.entry_records is None:
-        job.entry_records = entry_size(
-            record_ms=trial.record_ms, record_output=record_output, records=records, chunks=chunks
-        )
+    job.entry_records = job.entry_records or entry_size(trial, job.dataset)
     job.record_ms = job.observed_ms = trial.record_ms
-    job.output_bytes = min(round(record_output * records), 2**62)
+    job.output_bytes = min(trial.output_bytes * job.dataset.records // max(trial.records, 1), 2**62)
     job.parts = choose_parts(job.output_bytes, settings.CORES)
     job.log = storable(trial.log)
     job.entries_total = cut_entries(job)

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from apps.datasets.models import Dataset
 from apps.jobs.access import running_jobs
 from apps.jobs.models import Job, ScheduleEntry
+from apps.sandbox.trial import Trial
 from barnraise import limits
 
 # Many visits last a minute or two, so an entry must take seconds if little is to be lost with one.
 ENTRY_SECONDS = 2
-ENTRY_OUTPUT_BYTES = 16 * limits.MIB
 
 # One download, inflate and decode, as the computing time that it is worth.
 SHARED_MS_PER_BYTE = 5 / limits.MIB
@@ -22,7 +22,8 @@ ALIKE = 4
 ALIKE_UNMEASURED = 12
 
 CUT_SQL = """
-INSERT INTO jobs_scheduleentry (job_id, number, chunk_id, chunk_number, start, stop, state, needs, partner_network)
+INSERT INTO jobs_scheduleentry
+       (job_id, number, chunk_id, chunk_number, start, stop, state, needs, partner_network)
 SELECT %(job)s, row_number() OVER (ORDER BY number, cut) - 1, id, number,
        div(records::numeric * cut, cuts), div(records::numeric * (cut + 1), cuts), 'waiting', 'anyone', ''
   FROM (SELECT *, COALESCE((records - 1) / %(most)s::bigint + 1, 1) AS cuts
@@ -32,11 +33,13 @@ SELECT %(job)s, row_number() OVER (ORDER BY number, cut) - 1, id, number,
 """
 
 
-def entry_size(*, record_ms: float, record_output: float, records: int, chunks: int) -> int:
-    """The most records that an entry may hold."""
-    by_cost = ENTRY_SECONDS * 1000 / max(record_ms, 1e-6)
-    by_output = ENTRY_OUTPUT_BYTES / max(record_output, 1e-6)
-    return max(int(min(by_cost, by_output)), math.ceil(records / max(limits.ENTRIES - chunks, 1)), 1)
+def entry_size(trial: Trial, dataset: Dataset) -> int | None:
+    """The most records that an entry may hold, or None if chunks must stay whole."""
+    if trial.whole_chunks:
+        return None
+    by_cost = int(ENTRY_SECONDS * 1000 / max(trial.record_ms, 1e-6))
+    least = math.ceil(dataset.records / max(limits.ENTRIES - dataset.chunk_count, 1))
+    return max(min(by_cost, trial.most_records), least, 1)
 
 
 def cut_entries(job: Job) -> int:
@@ -65,7 +68,7 @@ def shared_ms(dataset: Dataset) -> float:
 
 
 def ride_together(job: Job, other: Job) -> bool:
-    """Whether two jobs share a scan. A slow job would hold a fast one back, and so would a less urgent one."""
+    """Whether two jobs share a scan. A slower or less urgent job would hold the other back."""
     if not settings.SHARE_SCANS or (job.dataset_id, job.priority) != (other.dataset_id, other.priority):
         return False
     shared = shared_ms(job.dataset)

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.django_db
 
 MANY_WORDS = "".join(f"word{n % 7000:05}\n" for n in range(14_000))
 ODD_IS_BAD = """
-function map(n, emit, context) { if (n > 9000 && n % 200 == 1) throw new Error("odd"); context.count("seen"); }
+function map(n, emit, context) { if (n > 9000 && n % 200 == 1) throw new Error("odd");
+  context.count("seen"); }
 """
 
 

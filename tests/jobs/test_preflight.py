@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.datasets.models import Dataset
 from apps.jobs.schedule import entry_size
+from apps.sandbox.trial import Trial
 from barnraise import limits
 from tests.factories import WORD_COUNT, answer_of, finish, make_dataset, make_job
 
@@ -30,9 +32,10 @@ def test_a_job_with_an_init_gets_whole_chunks(db):
     assert ranges(make_job(code, make_dataset("1\n" * 2000))) == [(0, 0, 2000)]
 
 
-@given(st.floats(0, 1e5), st.floats(0, 1e9), st.integers(1, 10**15), st.integers(1, 10_000))
-def test_no_job_has_more_entries_than_the_limit(record_ms, record_output, records, chunks):
-    size = entry_size(record_ms=record_ms, record_output=record_output, records=records, chunks=chunks)
+@given(st.floats(0, 1e5), st.integers(0, 10**9), st.integers(1, 10**15), st.integers(1, 10_000))
+def test_no_job_has_more_entries_than_the_limit(record_ms, output_bytes, records, chunks):
+    trial = Trial(1, record_ms, output_bytes, [], "", {}, whole_chunks=False, reduce_error="")
+    size = entry_size(trial, Dataset(records=records, chunk_count=chunks))
     assert records // size + chunks <= limits.ENTRIES
 
 
