@@ -3,16 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from apps.datasets.models import Audience
 from apps.jobs.calibration import this_installation
 from apps.jobs.cost_model import CROWDS, Forecast, Installation, Work, in_words, on_server, with_volunteers
 from apps.jobs.models import Attempt, Job
 from apps.jobs.schedule import entry_size, shared_ms
-
-if TYPE_CHECKING:
-    from apps.sandbox.trial import Trial
+from apps.sandbox.trial import Trial
 
 WINDOW_SECONDS = 20
 WINDOW_RESULTS = 2000
@@ -47,14 +44,14 @@ class Estimate:
         return f"{alone} Volunteers will not pay off: {why}."
 
 
-def estimate_trial(job: Job, trial: "Trial") -> Estimate:
+def estimate_trial(job: Job, trial: Trial) -> Estimate:
     """For a job that may be unsaved."""
     records, chunks = job.dataset.records, job.dataset.chunk_count
     seconds = (trial.record_ms + shared_ms(job.dataset)) * records / 1000
-    each = trial.output_bytes / max(trial.records, 1)
     most = entry_size(trial, job.dataset)
     entries = chunks * math.ceil(records / max(chunks, 1) / most) if most else chunks
-    work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=each * records)
+    output = trial.output_bytes * records / max(trial.records, 1)
+    work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=output)
     return _estimate(job, work, this_installation())
 
 
