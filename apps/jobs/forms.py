@@ -101,7 +101,7 @@ class JobForm(SettingsForm):
         )
         fields["clone"].queryset = jobs_of(owner)
         fields["trusted_group"].required, fields["trusted_group"].empty_label = False, "The dataset's"
-        fields["name"].required = fields["audience"].required = not trial
+        fields["name"].required, fields["audience"].required = False, not trial
 
     def clean_code(self) -> str:
         return _as_typed(self.cleaned_data["code"])
@@ -125,9 +125,10 @@ class JobForm(SettingsForm):
     def build(self) -> tuple[Job, dict[str, bytes]]:
         """The unsaved job and its side files. It may write a dataset, so call it in a transaction."""
         job, original = self.instance, self.cleaned_data["clone"]
-        # Any visitor may be admitted in a trial, so that its advice does not blame an audience not yet chosen.
+        # A trial needs no audience, and its advice must not blame one that is not yet chosen.
         job.audience = job.audience or Audience.PUBLIC
         job.dataset = self._dataset(job)
+        job.name = job.name or f"Job on {job.dataset.name}"[:200]
         if original and all(
             getattr(job, name) == getattr(original, name) for name in ("dataset", "code", "params")
         ):

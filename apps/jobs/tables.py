@@ -60,8 +60,7 @@ def brief(item: object) -> str:
 
 
 def show(value: object) -> str:
-    # Four digits are as often a year as a count.
-    return f"{value:,}" if isinstance(value, int | float) and abs(value) >= 10_000 else brief(value)
+    return f"{value:,}" if is_number(value) else brief(value)
 
 
 def _holds_numbers(values: list[object]) -> bool:

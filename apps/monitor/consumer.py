@@ -5,11 +5,14 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, TypeVar
 
-from channels.db import DatabaseSyncToAsync
+from asgiref.sync import sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.conf import settings
 from django.contrib.auth import get_user
+from django.db import connection
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -22,6 +25,7 @@ from apps.monitor.panels import figures_of
 log = logging.getLogger(__name__)
 
 Update = dict[str, Any]
+Result = TypeVar("Result")
 
 NOT_ALLOWED = 4403
 TICK_SECONDS = 0.25
@@ -40,8 +44,8 @@ class Paced:
 class Watch:
     """What one page has been told about one job."""
 
-    def __init__(self, job_id: int, session: Any) -> None:
-        self.job_id, self.session = job_id, session
+    def __init__(self, job_id: int, session_key: str | None) -> None:
+        self.job_id, self.session_key = job_id, session_key
         self.stage: object = None
         self.cells: str | None = None
         self.figures: Update = {}
@@ -50,7 +54,7 @@ class Watch:
     def admit(self) -> bool:
         """Read afresh, because a socket outlives a sign-out or a lost role."""
         request = HttpRequest()
-        request.session = type(self.session)(self.session.session_key)
+        request.session = import_module(settings.SESSION_ENGINE).SessionStore(self.session_key)
         self.user = get_user(request)
         may_view = self.user.is_staff and self.user.has_perm("jobs.view_job")
         return may_view and jobs_of(self.user).filter(pk=self.job_id).exists()
@@ -88,8 +92,8 @@ class MonitorConsumer(AsyncJsonWebsocketConsumer):
     sent = 0
 
     async def connect(self) -> None:
-        watch = Watch(self.scope["url_route"]["kwargs"]["job_id"], self.scope["session"])
-        if not await _off_thread(watch.admit)():
+        watch = Watch(self.scope["url_route"]["kwargs"]["job_id"], self.scope["session"].session_key)
+        if not await _off_thread(watch.admit):
             await self.close()
             return
         await self.accept()
@@ -107,10 +111,10 @@ class MonitorConsumer(AsyncJsonWebsocketConsumer):
             while True:
                 heartbeat = time.monotonic() + HEARTBEAT_SECONDS
                 while time.monotonic() < heartbeat:
-                    for update in await _off_thread(watch.look)():
+                    for update in await _off_thread(watch.look):
                         await self._tell(update)
                     await asyncio.sleep(TICK_SECONDS)
-                if not await _off_thread(watch.admit)():
+                if not await _off_thread(watch.admit):
                     await self.close(NOT_ALLOWED)
                     return
                 await self._tell({})
@@ -124,6 +128,10 @@ class MonitorConsumer(AsyncJsonWebsocketConsumer):
         self.sent += 1
 
 
-def _off_thread(read: Callable[[], Any]) -> Any:
-    # Not the one thread that other sockets' queries share: a large grid must not delay a lease.
-    return DatabaseSyncToAsync(read, thread_sensitive=False)
+@sync_to_async(thread_sensitive=False)
+def _off_thread(read: Callable[[], Result]) -> Result:
+    """Not on the one thread that other sockets' queries share: a large grid must not delay a lease."""
+    try:
+        return read()
+    finally:
+        connection.close()

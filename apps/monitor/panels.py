@@ -15,7 +15,7 @@ from apps.jobs.models import Job
 from apps.monitor.shares import mismatches_of, shares_of
 from apps.monitor.throughput import history_of, rates_of
 
-PANELS = ("heading", "notices", "progress", "sidebar", "incidents")
+PANELS = ("heading", "notices", "progress", "sidebar", "findings")
 # The socket's messages have a size limit. The page with the job's code lists everything.
 SHOWN = 20
 

@@ -22,7 +22,7 @@ class Share:
 def shares_of(job: Job) -> list[Share]:
     standing = job.attempts.filter(outcome__in=[Outcome.ACCEPTED, Outcome.CONFIRMED])
     counts = {
-        (by, outcome): n for by, outcome, n in standing.values_list("by", "outcome").annotate(Count("*"))
+        (by, outcome): n for by, outcome, n in standing.values_list("by", "outcome").annotate(n=Count("*"))
     }
     shares = (
         Share(name, counts.get((by, Outcome.ACCEPTED), 0), counts.get((by, Outcome.CONFIRMED), 0))

@@ -41,7 +41,7 @@ def history_of(job: Job, *, now: datetime) -> dict[str, Any] | None:
     if job.started_at is None:
         return None
     seconds = ((job.finished_at or now) - job.started_at).total_seconds()
-    # Steps that double keep the points still as the job goes on. A step shorter than an entry shows only noise.
+    # Steps that double keep the points still as the job goes on. One shorter than an entry shows noise.
     step = timedelta(seconds=2 ** math.ceil(math.log2(max(seconds / POINTS, job.entry_ms / 1000, 1))))
     starts = [job.started_at + step * number for number in range(int(seconds / step.total_seconds()))]
     if len(starts) < 3:

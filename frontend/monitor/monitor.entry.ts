@@ -37,7 +37,7 @@ function showCells(total: number, changes: [number, string][]): void {
     button.disabled = !count;
   }
   if (cells.text[grid.selected] !== before) inspect(grid.selected);
-  else if (grid.selected < 0) grid.select(total === 1 ? 0 : -1);
+  else if (grid.selected < 0 && total === 1) grid.select(0);
 }
 
 function drawLegend(): void {

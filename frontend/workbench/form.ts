@@ -1,7 +1,7 @@
 /** The page on which a job is made: examples, parameters, Try and Start. */
 
 import { Editor } from "./editor.ts";
-import { byId, clearErrors, control, post, Refused, showErrors } from "./page.ts";
+import { byId, clearErrors, control, post, Refused, showErrors, urlFor } from "./page.ts";
 import { Source } from "./source.ts";
 
 interface Example {
@@ -57,7 +57,7 @@ export function runWorkbench(form: HTMLFormElement): void {
   };
   onpageshow = ({ persisted }) => persisted && location.reload();
   form.onsubmit = (event) => event.preventDefault();
-  onPress<Tried>("try", form.dataset.try!, byId("trial"), ({ html, error, line }) => {
+  onPress<Tried>("try", urlFor("try"), byId("trial"), ({ html, error, line }) => {
     byId("trial").innerHTML = html;
     byId("trial").scrollIntoView({ block: "nearest" });
     editor.markError(line, error);
@@ -76,7 +76,7 @@ export function runWorkbench(form: HTMLFormElement): void {
     editor.replace(unedited = example.code);
     byId("trial").replaceChildren();
     byId("example-description").textContent = example.description;
-    byId("use-sample").hidden = example.records !== null;
+    byId("use-sample").hidden = example.records !== null || source.hasOwnData;
     // What the owner typed stays; what the last example filled in gives way.
     for (const [name, from] of [["name", "title"], ["purpose", "purpose"]] as const) {
       if (["", last?.[from]].includes(control(name).value)) control(name).value = example[from];
@@ -86,12 +86,12 @@ export function runWorkbench(form: HTMLFormElement): void {
       if (Object.hasOwn({ ...last?.params, ...example.params }, name)) row.remove();
     }
     for (const [name, value] of Object.entries(example.params)) addParameter(name, value);
-    if (example.records !== null) source.useRange(example.records);
+    if (example.records !== null && !source.hasOwnData) source.useRange(example.records);
   };
   byId("use-sample").onclick = () => {
     const body = new FormData();
     body.set("example", example!.name);
-    source.useSample(example!.title, () => post(form.dataset.sample!, body));
+    source.useSample(example!.title, () => post(urlFor("sample"), body));
   };
 
   byId("add-parameter").onclick = () => addParameter("", "").focus();

@@ -6,6 +6,9 @@ export const byId = <Kind extends HTMLElement>(id: string) => document.getElemen
 export const control = (name: string) =>
   byId<HTMLFormElement>("workbench").elements.namedItem(name) as HTMLInputElement;
 
+// Not `form.dataset`, which is the field of that name.
+export const urlFor = (view: string) => byId("workbench").getAttribute(`data-${view}`)!;
+
 export function notice(text: string): HTMLElement {
   return Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
 }

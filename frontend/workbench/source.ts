@@ -9,7 +9,7 @@ import {
   type Settings,
   uploadDataset,
 } from "../datasets/upload.ts";
-import { byId, control, notice } from "./page.ts";
+import { byId, control, notice, urlFor } from "./page.ts";
 
 const AUDIENCES = ["server", "trusted", "public"];
 
@@ -36,6 +36,12 @@ export class Source {
     this.#show();
   }
 
+  /** An example's data must not push out what the owner brought. */
+  get hasOwnData(): boolean {
+    const kind = control("source").value;
+    return kind === "files" ? this.#files.length > 0 : kind === "dataset" && control("dataset").value !== "";
+  }
+
   useRange(records: number): void {
     control("source").value = "range";
     control("range").value = String(records);
@@ -51,6 +57,7 @@ export class Source {
   }
 
   #take(files: File[]): void {
+    byId("use-sample").hidden = true;
     const names = files.slice(0, 3).map(({ name }) => name).join(", ");
     this.#replace(files, files.length > 3 ? `${names} and ${files.length - 3} more` : names);
     // Only the server may read them until the job starts, with the audience that its owner has chosen by then.
@@ -109,7 +116,7 @@ export class Source {
     const turn = ++this.#previews;
     byId("preview").replaceChildren();
     if (!id) return;
-    const url = `${this.form.dataset.preview}?dataset=${id}`;
+    const url = `${urlFor("preview")}?dataset=${id}`;
     const html = await fetch(url, { redirect: "error" }).then((r) => r.ok ? r.text() : "", () => "");
     if (turn !== this.#previews) return;
     byId("preview").innerHTML = html;

@@ -107,8 +107,8 @@ def test_shares_and_mismatches_name_who_did_what(job, admin_user):
     attempt(job, 2, "anonymous", "rejected", volunteer=volunteer)
     assert shares_of(job) == [Share("Anonymous volunteers", 2, 1), Share("The server", 1, 1)]
     link = f"/admin/volunteers/volunteer/{volunteer.pk}/change/"
-    assert link in figures_of(job, admin_user, now=timezone.now())["incidents"]
-    assert link not in figures_of(job, job.owner, now=timezone.now())["incidents"]
+    assert link in figures_of(job, admin_user, now=timezone.now())["findings"]
+    assert link not in figures_of(job, job.owner, now=timezone.now())["findings"]
 
 
 def test_throughput_counts_accepted_records_by_who_computed_them(job):
