@@ -6,7 +6,7 @@ from django.utils import timezone
 from apps.jobs.access import jobs_open_to
 from apps.jobs.models import Job
 from apps.volunteers.browsers import why_filtered
-from apps.volunteers.bundles import bundle_url
+from apps.volunteers.bundles import bundle_url, version_of
 from apps.volunteers.consent import TERM
 from apps.volunteers.models import DEFAULT_EFFORT, BrowserRule, Invite, Site
 from apps.volunteers.trust import access_before_consent, live_invite
@@ -38,6 +38,7 @@ def offer(request: HttpRequest, site: Site) -> Reply:
         "scripts": {
             "controls": bundle_url("volunteer-controls"),
             "engine": bundle_url("volunteer-engine"),
+            "frame": f"/volunteer/frame/?v={version_of('volunteer-frame', 'job-worker')}",
             "survey": bundle_url("survey") if site.survey else None,
         },
     }

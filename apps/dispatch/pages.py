@@ -53,10 +53,12 @@ def embed_script(request: HttpRequest) -> HttpResponse:
 @require_safe
 @xframe_options_exempt
 @gzip_page
-@conditional_page
-@cache_control(no_cache=True)
+@cache_control(public=True, max_age=86_400)
 def sandbox_frame(request: HttpRequest) -> HttpResponse:
-    """Its policy lets it load nothing, so both of its scripts come inline."""
+    """Its policy lets it load nothing, so both of its scripts come inline.
+
+    It has no ETag: a 304 would get the site's ordinary policy, which would then replace this one in the cache.
+    """
     worker = json.dumps(bundle_text("job-worker")).replace("<", "\\u003c")
     page = (
         "<!DOCTYPE html><title>Barnraise sandbox</title>"

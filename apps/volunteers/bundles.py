@@ -15,5 +15,9 @@ def bundle_text(name: str) -> str:
 
 
 def bundle_url(name: str) -> str:
-    """It changes with the file, so that a page told to reload its script cannot get the old one."""
-    return f"{static(f'barnraise/{name}.js')}?v={_path(name).stat().st_mtime_ns:x}"
+    return f"{static(f'barnraise/{name}.js')}?v={version_of(name)}"
+
+
+def version_of(*names: str) -> str:
+    """It changes with the files, so that a page told to reload its script cannot get the old one."""
+    return f"{max(_path(name).stat().st_mtime_ns for name in names):x}"

@@ -13,7 +13,7 @@ export interface Offer {
   jobs: { name: string; purpose: string }[];
   moreJobs: number;
   filtered: { step: string; message: string } | null;
-  scripts: { controls: string; engine: string; survey: string | null };
+  scripts: { controls: string; engine: string; frame: string; survey: string | null };
 }
 
 /** The server said no, and why. */

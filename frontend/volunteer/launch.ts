@@ -27,7 +27,7 @@ export function launch(
 
   const { port1, port2 } = new MessageChannel();
   const frame = element("iframe", {
-    src: `${api.server}/volunteer/frame/`,
+    src: api.server + offer.scripts.frame,
     sandbox: "allow-scripts",
     referrerpolicy: "no-referrer",
     hidden: "",

@@ -29,10 +29,11 @@ def until(page, condition):
     """Wait until a JavaScript condition on the status, `s`, holds. Returns that status."""
     return page.evaluate(
         f"""() => new Promise((resolve, reject) => {{
-            const check = (s) => ({condition}) && resolve(s);
+            const fail = () => reject(new Error(JSON.stringify(Barnraise.status())));
+            const check = (s) => ({condition}) ? resolve(s) : s.state == "unavailable" && fail();
             Barnraise.on("progress", check);
             check(Barnraise.status());
-            setTimeout(() => reject(new Error(JSON.stringify(Barnraise.status()))), 120_000);
+            setTimeout(fail, 60_000);
         }})"""
     )
 
