@@ -11,7 +11,7 @@ from barnraise.home import Home
 from barnraise.running.addresses import private_database_url, private_redis_url
 from barnraise.running.services import start_postgres, start_redis
 from barnraise.running.supervisor import Supervisor
-from tests.browsers import ORDINARY_USER_AGENT
+from tests.browser.volunteering import start_helping, until, visitor
 from tests.cluster.parts import free_ports, start_nginx, start_s3
 from tests.slow_job import write_slow_job
 from tests.stack import Stack, wait_for
@@ -54,32 +54,30 @@ def cluster(tmp_path):
 
 def test_losing_a_web_process_and_a_worker_mid_job_leaves_the_answer_exact(cluster, browser, tmp_path):
     owner = cluster.owner
-    arguments, right = write_slow_job(tmp_path, core_seconds=40)
+    arguments, right = write_slow_job(tmp_path, core_seconds=60)
     started = owner.cli("run", *arguments, "--audience", "public", "--verify", "spot-check", "--detach")
     assert started.returncode == 0, started.stderr
     job = started.stdout.strip()
     wait_for(lambda: owner.status(job)["computed_by"]["server"], "the workers to begin")
 
-    context = browser.new_context(user_agent=ORDINARY_USER_AGENT, ignore_https_errors=True)
-    fetched = []
-    context.on("response", lambda response: response.url.startswith(cluster.s3) and fetched.append(response))
-    page = context.new_page()
-    page.goto(cluster.url)
-    page.locator("dialog").get_by_role("button", name="Start helping").click(timeout=120_000)
+    with visitor(browser, ignore_https_errors=True) as page:
+        responses = []
+        page.context.on("response", lambda response: responses.append(response))
+        # With the second away, the browser's socket is sure to be on the web process that is lost.
+        cluster.webs[1].stop()
+        page.goto(cluster.url)
+        start_helping(page)
+        until(page, "s.entries > 0")
+        cluster.webs[1].start()
+        chunks = [response for response in responses if response.url.startswith(cluster.s3)]
+        assert chunks and all(response.ok for response in chunks)
+        assert httpx.get(chunks[0].url.partition("?")[0]).status_code == 403, "the bucket must be private"
 
-    def by_volunteers():
-        page.wait_for_timeout(100)
-        return owner.status(job)["computed_by"]["volunteers"]
+        cluster.workers[0].process.kill()
+        cluster.webs[0].process.kill()
+        at_the_loss = owner.status(job)
+        assert at_the_loss["chunks"]["done"] < at_the_loss["chunks"]["total"]
 
-    wait_for(by_volunteers, "the browser's first result")
-    assert fetched and all(response.ok for response in fetched)
-    assert httpx.get(fetched[0].url.partition("?")[0]).status_code == 403, "the bucket must be private"
-
-    for role in (cluster.webs[0], cluster.workers[0]):
-        role.process.kill()
-    at_the_loss = owner.status(job)
-    assert at_the_loss["chunks"]["done"] < at_the_loss["chunks"]["total"]
-
-    assert owner.answer("result", job) == right
+        assert owner.answer("result", job) == right
     assert owner.status(job)["computed_by"]["volunteers"] > at_the_loss["computed_by"]["volunteers"]
     assert [path for role in cluster.webs + cluster.workers for path in role.home.glob("storage/*")] == []

@@ -8,11 +8,9 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-import psycopg
-
 from barnraise.errors import Refusal
 from barnraise.home import Home
-from barnraise.running.addresses import DATABASE_USER, REDIS_SOCKET, private_database_url
+from barnraise.running.addresses import DATABASE_USER, REDIS_SOCKET
 from barnraise.running.programs import fetch_programs
 from barnraise.running.supervisor import Service, Supervisor
 
@@ -82,7 +80,7 @@ def start_postgres(supervisor: Supervisor, home: Home, settings: Mapping[str, st
             before_start=clear_locks,
         )
     )
-    supervisor.wait_until(lambda: _accepts_connections(private_database_url(home)), "Postgres")
+    supervisor.wait_until(lambda: _accepts_connections(home), "Postgres")
 
 
 def _postgres_user() -> pwd.struct_passwd | None:
@@ -112,5 +110,9 @@ def _create_cluster(home: Home, *, durable: bool) -> None:
     draft.rename(home.postgres)
 
 
-def _accepts_connections(url: str) -> bool:
-    return psycopg.pq.PGconn.ping(url.encode()) == psycopg.pq.Ping.OK
+def _accepts_connections(home: Home) -> bool:
+    # As pg_ctl does. Each try at connecting too early would put a FATAL line before the user.
+    try:
+        return (home.postgres / "postmaster.pid").read_text().rstrip().endswith("ready")
+    except FileNotFoundError:
+        return False
