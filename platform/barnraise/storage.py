@@ -2,12 +2,15 @@
 
 import fcntl
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 
@@ -34,6 +37,25 @@ def _locked(folder: Path, mode: int) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def writing(name: str) -> Iterator[IO[bytes]]:
+    """A seekable file that is stored under this unused name when the block ends.
+
+    What a killed writer leaves is in that name's folder, and goes when the folder is tidied.
+    """
+    if settings.STORAGE_IS_REMOTE:
+        with tempfile.TemporaryFile() as file:
+            yield file
+            default_storage.save(name, File(file))
+        return
+    try:
+        with default_storage.open(default_storage.save(name, ContentFile(b"")), "r+b") as stored:
+            yield stored.file
+    except Exception:
+        default_storage.delete(name)
+        raise
 
 
 def list_folder(folder: str) -> tuple[list[str], list[str]]:
