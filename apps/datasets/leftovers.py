@@ -11,7 +11,7 @@ LATE_WRITERS = timedelta(minutes=5)
 
 
 def discard(folder: str) -> None:
-    """Delete a folder once this transaction commits. The sweep deletes it again later."""
+    """Delete a folder once this transaction commits. The sweep deletes it again, so never reuse it."""
     Leftover.objects.create(folder=folder)
     transaction.on_commit(lambda: delete_folder(folder), robust=True)
 

@@ -33,6 +33,8 @@ def page_of(dataset: Dataset) -> dict[str, Any]:
         page["received"] = received_size(dataset)
     if dataset.can_retry:
         page["first_lines"] = [_shortened(line) for line in first_lines(dataset)]
+    if first_chunk := dataset.chunks.filter(number=0).first():
+        page["columns"] = len(first_chunk.columns or ())
     try:
         page["preview"] = _tables(dataset)
     except Refusal as refusal:

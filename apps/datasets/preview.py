@@ -29,7 +29,7 @@ def preview_of(dataset: Dataset, count: int = PREVIEW_RECORDS) -> list[Previewed
     chunks = dataset.chunks.order_by("number")[:count]
     try:
         return list(islice((record for chunk in chunks for record in records_of(chunk)), count))
-    except (EOFError, *BAD_GZIP) as error:
+    except BAD_GZIP as error:
         raise Refusal("A stored chunk is damaged. Restore a backup, or add the dataset again.") from error
     except RecursionError as error:
         raise Refusal("The first records are nested too deeply to be shown.") from error

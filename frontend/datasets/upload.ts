@@ -82,10 +82,6 @@ export async function retryDataset(id: number, options: Settings, onProgress: On
   return partitioned(await call("POST", `${id}/retry/`, options), onProgress);
 }
 
-export function createRange(n: number, settings: Settings): Promise<Dataset> {
-  return call("POST", "", { ...settings, range: n });
-}
-
 export async function partitioned(
   dataset: Dataset,
   onProgress: OnProgress,

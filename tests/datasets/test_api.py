@@ -60,6 +60,18 @@ def test_pieces_come_in_any_order_and_an_upload_resumes(call, put):
     assert put(id, 0, b"xxxx").status_code == 400
 
 
+def test_storage_that_is_no_folder_offers_no_drop_and_still_works(call, put, settings):
+    settings.STORAGES = settings.STORAGES | {
+        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}
+    }
+    made = call("post", files=[{"name": "a.txt", "size": 2}]).json()
+    assert made["files"][0]["drop"] is None
+    put(made["id"], 0, b"a\n")
+    call("post", f"{made['id']}/finish/")
+    assert records_once_partitioned(made["id"]) == ["a"]
+    assert not stored_files()
+
+
 def test_a_piece_of_the_wrong_size_or_place_is_not_kept(call, put):
     id = call("post", files=[{"name": "a.txt", "size": 6}]).json()["id"]
     replies = [put(id, 0, b"abc"), put(id, 1, b"abcd"), put(id, 2, b"ab"), put(id, 0, b"abcd", file=1)]

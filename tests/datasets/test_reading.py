@@ -69,6 +69,7 @@ def test_chunks_are_filled_but_not_beyond_their_size():
         b"\n,\nid,n\n\n1,2\n,\n  \n3,4\n\n\n",
         b" id , n\t\n1,2\n3,4\n",
         b'id, n\n1, "2"\n3, 4\n',
+        b'id, n\n1,"2"\n3, 4\n',
         b"id,n,,\n1,2,,\n3,4,,\n",
     ],
 )

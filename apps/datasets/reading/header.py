@@ -67,9 +67,9 @@ def find_delimiter(sample: bytes, usual: str, line: int) -> str:
 
 
 def is_spaced(sample: bytes, delimiter: str) -> bool:
-    """Whether a space follows every delimiter, as in "a, b, c". Then it is layout and not data."""
+    """Whether a space follows every delimiter that no quote does. Then it is layout and not data."""
     after = re.findall(f"{re.escape(delimiter)}(?=([^\r\n]))", QUOTED.sub('""', sample.decode()))
-    return set(after) == {" "}
+    return set(after) - {'"'} == {" "}
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:

@@ -15,7 +15,7 @@ from barnraise.errors import Refusal
 # Small enough to stay in the processor's cache through decoding, checking and counting.
 BLOCK_BYTES = 256 * limits.KIB
 # The stubs take isal_zlib.error for an instance.
-BAD_GZIP = cast(tuple[type[Exception], ...], (igzip.BadGzipFile, isal_zlib.error))
+BAD_GZIP = cast(tuple[type[Exception], ...], (EOFError, igzip.BadGzipFile, isal_zlib.error))
 GZIP_MAGIC = b"\x1f\x8b"
 # A small file may pack as well as it likes: the harm is in what a large one grows to.
 FREE_EXPANSION = 64 * limits.MIB
