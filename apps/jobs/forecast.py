@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from apps.datasets.models import Audience
 from apps.jobs.calibration import this_installation
-from apps.jobs.cost_model import CROWDS, Forecast, Installation, Work, in_words, on_server, with_volunteers
+from apps.jobs.cost_model import CROWDS, Forecast, Work, in_words, on_server, with_volunteers
 from apps.jobs.models import Attempt, Job
 from apps.jobs.schedule import entry_size, shared_ms
 from apps.sandbox.trial import Trial
@@ -46,21 +46,25 @@ class Estimate:
 
 def estimate_trial(job: Job, trial: Trial) -> Estimate:
     """For a job that may be unsaved."""
+    return _estimate(job, work_of_trial(job, trial))
+
+
+def work_of_trial(job: Job, trial: Trial) -> Work:
     records, chunks = job.dataset.records, job.dataset.chunk_count
     seconds = (trial.record_ms + shared_ms(job.dataset)) * records / 1000
     most = entry_size(trial, job.dataset)
     entries = chunks * math.ceil(records / max(chunks, 1) / most) if most else chunks
     output = trial.output_bytes * records / max(trial.records, 1)
-    work = replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=output)
-    return _estimate(job, work, this_installation())
+    return replace(work_of(job), entries=entries, core_seconds=seconds, output_bytes=output)
 
 
 def estimate_job(job: Job) -> Estimate:
     """For a job that has had its preflight."""
-    return _estimate(job, work_of(job), this_installation())
+    return _estimate(job, work_of(job))
 
 
-def _estimate(job: Job, work: Work, installation: Installation) -> Estimate:
+def _estimate(job: Job, work: Work) -> Estimate:
+    installation = this_installation()
     crowds = [with_volunteers(work, installation, size) for size in CROWDS]
     return Estimate(on_server(work, installation), crowds, job.audience != Audience.SERVER)
 
