@@ -38,7 +38,8 @@ def _own_storage_and_quick_passwords(request):
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack") / "home") as stack:
+    # An endless loop would otherwise cost each test that has one half a minute.
+    with Stack(tmp_path_factory.mktemp("stack") / "home", env={"BARNRAISE_RECORD_SECONDS": "4"}) as stack:
         yield stack
 
 

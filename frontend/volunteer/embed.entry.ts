@@ -120,7 +120,7 @@ function install(tag: HTMLScriptElement): Api {
   }
 
   function choose(changes: Choices): void {
-    if (!mayHelp()) return;
+    if (!isCapable()) return;
     choices.write(changes);
     update({});
     follow();
@@ -160,7 +160,8 @@ function install(tag: HTMLScriptElement): Api {
       return api.status();
     },
     stop() {
-      if (!offer || !answer()) return;
+      if (!offer) return void api.ready.then(() => offer && api.stop());
+      if (!answer()) return;
       recordAnswer(false);
       follow();
       post("withdraw", { token: api.token() }).catch(ignore);

@@ -64,6 +64,7 @@ export class Leases {
     this.sandbox.setDuty(pace.duty);
     if (!pace.slots) {
       this.#release([...this.#held.keys()]);
+      this.transfers.cancel();
       this.sandbox.endIdle();
     }
     // Lowering the effort must tell at once, not when the longest entry ends.
@@ -84,7 +85,7 @@ export class Leases {
   }
 
   async take(lease: LeaseMessage): Promise<void> {
-    const tasks = lease.tasks.map((task) => this.#hold(task, lease.seconds));
+    const tasks = lease.tasks.map((task) => this.#hold(task, lease));
     const attempts = tasks.map(({ attempt }) => attempt);
     if (!this.#pace.slots) return this.#release(attempts);
     try {
@@ -126,8 +127,11 @@ export class Leases {
     for (const task of this.#computing) this.#fail(task, new JobFailed(message));
   }
 
-  #hold(task: Task, seconds: number): Held {
-    const deadline = setTimeout(() => this.drop([task.attempt]), seconds * 1000);
+  #hold(task: Task, { chunk, seconds }: LeaseMessage): Held {
+    const deadline = setTimeout(() => {
+      this.drop([task.attempt]);
+      this.transfers.discard(chunk);
+    }, seconds * 1000);
     const held = { ...task, ending: new AbortController(), deadline };
     this.#held.set(task.attempt, held);
     return held;

@@ -10,6 +10,12 @@ import { Tabs } from "./tabs.ts";
 
 const STARTING: Activity = { jobs: [], connected: false, capped: false, refusal: "" };
 
+interface Endings {
+  lapsed(): void;
+  /** The page or the browser keeps the engine or the frame out. */
+  blocked(): void;
+}
+
 export class Session {
   readonly badge: Badge;
   #ending = new AbortController();
@@ -19,7 +25,7 @@ export class Session {
   #engine?: RunningEngine;
   #engineBytes = 0;
 
-  constructor(private guest: Guest, private onBlocked: () => void) {
+  constructor(private guest: Guest, private endings: Endings) {
     this.badge = new Badge(guest);
     const { signal } = this.#ending;
     watchCircumstances(() => this.refresh(), signal).then((circumstances) => {
@@ -78,7 +84,7 @@ export class Session {
     try {
       this.#engine = launch(this.guest, this.#limits(), (news) => this.#hear(news));
     } catch {
-      this.onBlocked();
+      this.endings.blocked();
     }
   }
 
@@ -90,8 +96,8 @@ export class Session {
   #hear(news: FromEngine): void {
     const { guest } = this;
     // The answer lapses by the clock too, and a page can clear its own storage without any event.
-    if (!guest.answer()) return guest.restart("");
-    if (news.type == "blocked") return this.onBlocked();
+    if (!guest.answer()) return this.endings.lapsed();
+    if (news.type == "blocked") return this.endings.blocked();
     if (news.type == "restart") return guest.restart(news.reason);
     this.#engineBytes += news.more.bytes;
     if (Object.values(news.more).some(Boolean)) {

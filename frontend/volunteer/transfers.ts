@@ -64,7 +64,7 @@ export class Transfers {
     return this.#last;
   }
 
-  /** A failed download must not be handed to the chunk's next lease. */
+  /** A download that failed or hangs must not be handed to the chunk's next lease. */
   discard(chunk: number): void {
     if (this.#last?.id == chunk) this.#last = undefined;
   }

@@ -57,10 +57,13 @@ class PageControls implements Controls {
 
   #startSession(): Session {
     this.#badge?.remove();
-    const session = new Session(this.guest, () => {
-      this.close();
-      const reason = "This page or browser blocks the sandbox that helping needs.";
-      this.guest.update({ state: "unavailable", reason, working: false, jobs: [] });
+    const session = new Session(this.guest, {
+      lapsed: () => this.follow(),
+      blocked: () => {
+        this.close();
+        const reason = "This page or browser blocks the sandbox that helping needs.";
+        this.guest.update({ state: "unavailable", reason, working: false, jobs: [] });
+      },
     });
     this.#badge = session.badge;
     return session;
