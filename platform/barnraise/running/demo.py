@@ -17,7 +17,7 @@ from barnraise import limits
 
 LONG_JOB = "Percolation threshold"
 # About five minutes of the server alone, however many cores it has.
-TRIALS_A_CORE = 1_000_000
+TRIALS_A_CORE = 2_000_000
 # An example on a range is cut down to seconds, so that it does not compete with the long job.
 EXAMPLE_RECORDS = 300
 
@@ -37,7 +37,7 @@ def load_demo(owner: User, scratch: Path) -> None:
                 owner, TRIALS_A_CORE * settings.CORES, name="Random grids", audience=Audience.PUBLIC
             ),
             name=LONG_JOB,
-            purpose="Find how porous a material must be before water seeps through, by simulating random grids.",
+            purpose="Find how porous a rock must be before water seeps through, by simulating random grids.",
             code=(FIXTURES / "percolation.js").read_text(encoding="utf-8"),
             # Under `confirm` the server would redo all of a lone visitor's work, and so not yield to it.
             verify=Job.Verify.SPOT_CHECK,

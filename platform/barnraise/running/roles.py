@@ -121,4 +121,6 @@ def _python(
     # Spill files go to the home: /tmp is often memory, and is not emptied after a kill.
     shared = {"BARNRAISE_HOME": str(home.path), "TMPDIR": str(home.scratch)}
     env = {**env, **shared, READY_FILE: str(home.scratch / f"{name}.ready")}
-    return Service(name, [sys.executable, "-P", "-m", *arguments], home.path, env, pass_fds=pass_fds)
+    return Service(
+        name, [sys.executable, "-P", "-m", *arguments], home.path, env, pass_fds=pass_fds, quiet=True
+    )

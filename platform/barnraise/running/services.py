@@ -4,7 +4,6 @@ import os
 import pwd
 import shutil
 import signal
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -74,8 +73,8 @@ def start_postgres(supervisor: Supervisor, home: Home, settings: Mapping[str, st
             [service_programs() / "postgres", "-D", _as_postgres_sees(home.postgres), *options],
             home.postgres,
             user=_postgres_user(),
-            stop_signal=signal.SIGINT,
-            stop_seconds=30,
+            # First wait for clients to leave; then turn out any that stay.
+            stopping=[(signal.SIGTERM, 1), (signal.SIGINT, 30)],
             stops_last=True,
             before_start=clear_locks,
         )
@@ -105,7 +104,7 @@ def _create_cluster(home: Home, *, durable: bool) -> None:
     options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--data-checksums"]
     options += [] if durable else ["--no-sync"]
     command: list[str | Path] = [service_programs() / "initdb", "-D", _as_postgres_sees(draft), *options]
-    if Service("initdb", command, draft, user=user).spawn(stdout=subprocess.DEVNULL).wait():
+    if Service("initdb", command, draft, {"PATH": os.defpath}, user=user, quiet=True).spawn().wait():
         raise Refusal(f"Could not create the database in {home.path}. The message above says why.")
     draft.rename(home.postgres)
 

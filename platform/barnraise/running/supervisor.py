@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,19 +36,20 @@ class Service:
     env: Mapping[str, str] = field(default_factory=dict)
     user: pwd.struct_passwd | None = None
     pass_fds: Sequence[int] = ()
-    stop_signal: signal.Signals = signal.SIGTERM
-    stop_seconds: float = 2
+    quiet: bool = False
+    # Each signal with the seconds it is given to work. SIGKILL follows the last.
+    stopping: Sequence[tuple[signal.Signals, float]] = ((signal.SIGTERM, 2),)
     stops_last: bool = False
     before_start: Callable[[], None] = lambda: None
 
-    def spawn(self, stdout: int | None = None) -> subprocess.Popen[bytes]:
+    def spawn(self) -> subprocess.Popen[bytes]:
         self.before_start()
         return subprocess.Popen(
             self.command,
             cwd=self.folder,
             env={**os.environ, **self.env},
             stdin=subprocess.DEVNULL,
-            stdout=stdout,
+            stdout=subprocess.DEVNULL if self.quiet else None,
             pass_fds=self.pass_fds,
             user=self.user.pw_uid if self.user else None,
             group=self.user.pw_gid if self.user else None,
@@ -86,8 +88,9 @@ class Supervisor:
 
     def __exit__(self, *_: object) -> None:
         running = [child for child in self.children.values() if child.restart_at is None]
-        _stop([child for child in running if not child.service.stops_last])
-        _stop([child for child in running if child.service.stops_last])
+        with ThreadPoolExecutor() as together:
+            for last in (False, True):
+                list(together.map(_stop, [child for child in running if child.service.stops_last == last]))
         self.record.unlink(missing_ok=True)
 
     def start(self, service: Service, *, pause: float = 0) -> None:
@@ -138,15 +141,13 @@ class Supervisor:
                         _kill_group(orphan["pid"])
 
 
-def _stop(children: list[Child]) -> None:
-    asked_at = time.monotonic()
-    for child in children:
-        child.process.send_signal(child.service.stop_signal)
-    for child in children:
+def _stop(child: Child) -> None:
+    for number, seconds in child.service.stopping:
+        child.process.send_signal(number)
         with suppress(subprocess.TimeoutExpired):
-            child.process.wait(max(0, asked_at + child.service.stop_seconds - time.monotonic()))
-        _kill_group(child.process.pid)
-        child.process.wait()
+            child.process.wait(seconds)
+    _kill_group(child.process.pid)
+    child.process.wait()
 
 
 def _kill_group(leader: int) -> None:
