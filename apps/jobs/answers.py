@@ -45,7 +45,8 @@ def open_answer(job: Job) -> BinaryIO:
         if default_storage.size(job.answer_name) == job.answer_size:
             return cast(BinaryIO, default_storage.open(job.answer_name))
     raise Refusal(
-        f"The answer of job {job.pk} is missing from storage, or is not whole. Restore a backup, or clone the job."
+        f"The answer of job {job.pk} is missing from storage, or is not whole. "
+        "Restore a backup, or clone the job."
     )
 
 
@@ -63,6 +64,8 @@ def download_answer(job: Job, output: Output, *, bom: bool = False) -> Streaming
     ending, content_type = ("csv", "text/csv") if output.csv else ("jsonl", "application/x-ndjson")
     response = StreamingHttpResponse(stream(blocks, file), content_type=f"{content_type}; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, f"{_stem(job)}.{ending}") or ""
+    if output == Output():
+        response["Content-Length"] = job.answer_size
     response["Cache-Control"] = "private, no-store"
     # Else nginx copies the whole answer to its own disk.
     response["X-Accel-Buffering"] = "no"

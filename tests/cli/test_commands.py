@@ -151,11 +151,11 @@ def test_a_terminal_shows_a_bar_while_the_job_is_under_way(stack, count):
     with subprocess.Popen(command, env={**stack.env, "TERM": "xterm"}, stderr=theirs) as run:
         os.close(theirs)
         shown = b""
-        while "━".encode() not in shown:
+        while b"0/1 chunks" not in shown and len(shown) < 50_000:
             shown += os.read(ours, 65536)
         stack.cli("cancel", re.search(rb"Job (\d+)", shown)[1].decode())
         assert b"was cancelled" in read_screen(ours)
-    assert run.returncode == 1 and re.search(b"Preparing|Running", shown)
+    assert run.returncode == 1 and "━".encode() in shown
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,10 @@ def test_an_unfinished_job_has_a_grid_but_no_answer(api, job):
 
 def test_the_answer_streams_as_json_lines_or_csv_under_a_safe_name(api, done):
     url = f"/api/v1/jobs/{done.pk}/answer/"
-    rows = [json.loads(line) for line in downloaded(api.get(url)).splitlines()]
+    whole = api.get(url)
+    content = downloaded(whole)
+    assert int(whole["Content-Length"]) == len(content)
+    rows = [json.loads(line) for line in content.splitlines()]
     assert rows == [{"key": key, "value": value} for key, value in [("a", 1), ("b", 3), ("c", 2)]]
     table = api.get(f"{url}?csv=true&top=2&bom=true", headers={"Accept": "text/csv"})
     assert table["Content-Disposition"] == 'attachment; filename="count-e-x-y.csv"'

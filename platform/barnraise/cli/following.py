@@ -43,16 +43,12 @@ def await_end(client: Client, job_id: int) -> Json:
             job = wait_briefly(client, job_id, QUIET_SECONDS if bar.visible else LOG_WAIT_SECONDS)
             if job["state"] in ENDED:
                 return job
-            if bar.visible:
-                chunks = job["chunks"]
-                bar.show(job["state"].capitalize(), chunks["done"], chunks["total"], progress_note(job))
-            else:
-                bar.tell(job["waiting"])
+            chunks = job["chunks"]
+            bar.tell(job["waiting"])
+            bar.show(job["state"].capitalize(), chunks["done"], chunks["total"], progress_note(job))
 
 
 def progress_note(job: Json) -> str:
-    if job["waiting"]:
-        return str(job["waiting"])
     note = f"{job['chunks']['done']:,}/{job['chunks']['total']:,} chunks" if job["chunks"]["total"] else ""
     return f"{note}, {time_left(job)} left" if job["seconds_left"] is not None else note
 

@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar in a terminal, and only the news in a log."""
+"""Progress on standard error: news as lines and, in a terminal, a bar below them."""
 
 import sys
 import time
