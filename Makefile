@@ -5,7 +5,7 @@ INSTALL := $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode
 PIN := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 BUNDLES := platform/barnraise/assets/.built
 
-.PHONY: demo install test lint wheel-check cluster bench chaos pins
+.PHONY: demo install test lint wheel-check cluster bench chaos soak pins
 
 demo: install
 	$(BIN)/barnraise up --demo $(ARGS)
@@ -37,6 +37,9 @@ bench: install .venv/.dev
 
 chaos: install .venv/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+soak: install .venv/.dev
+	$(BIN)/python -m tests.chaos.soak $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade moves to newer releases.
 pins: $(UV)
