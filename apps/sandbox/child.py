@@ -22,11 +22,12 @@ ASSETS = Path(barnraise.__file__).parent / "assets" / "barnraise"
 LENGTHS = struct.Struct(">II")
 WARM_PROGRAMS = 16
 WARM_SIDE_FILE_BYTES = 2 * limits.SIDE_FILES_BYTES
-# Buffers lie outside V8's heap, so the whole process is capped too. Deno reserves 600 MB for itself.
-DATA_BYTES = 2 * limits.JOB_MEMORY_BYTES + 600 * limits.MIB
+DENO_OWN_BYTES = 600 * limits.MIB
 V8_FLAGS = (
-    f"--max-old-space-size={limits.JOB_MEMORY_BYTES // limits.MIB}",
     "--disallow-code-generation-from-strings",
+    # Every core has a child of its own, so helper threads would only add their overhead.
+    "--single-threaded-gc",
+    "--min-semi-space-size=16",
 )
 # A child in a loop reads nothing, so it would not notice its parent's death. Its standard error is a socket
 # whose other end only the parent holds, and a shell beside it waits for that end to close.
@@ -57,10 +58,13 @@ class Child:
     def __init__(self) -> None:
         self._lifeline, far_end = socket.socketpair()
         deno = [find_deno_bin(), "run", "--no-prompt", "--no-config", "--no-remote", "--no-npm", "--no-lock"]
+        v8_flags = [f"--max-old-space-size={limits.JOB_MEMORY_BYTES // limits.MIB}", *V8_FLAGS]
+        # Buffers lie outside V8's heap, so the process is capped too, with as much again for them.
+        data_bytes = DENO_OWN_BYTES + 2 * limits.JOB_MEMORY_BYTES
         with far_end:
             self._process = subprocess.Popen(
-                ["/bin/sh", "-c", LAUNCHER, str(DATA_BYTES // limits.KIB), *deno]
-                + ["--v8-flags=" + ",".join(V8_FLAGS), str(ASSETS / "sandbox.js")],
+                ["/bin/sh", "-c", LAUNCHER, str(data_bytes // limits.KIB), *deno]
+                + ["--v8-flags=" + ",".join(v8_flags), str(ASSETS / "sandbox.js")],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=far_end.fileno(),

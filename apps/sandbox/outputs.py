@@ -99,7 +99,7 @@ def validate(output: bytes, parts: int) -> None:
                 run.ask("validate", segment, part=part, parts=parts)
 
     try:
-        warm_sandbox().run(NO_JOB, check_parts)
+        warm_sandbox().run(NO_JOB, check_parts, careful=True)
     except JobError as error:
         raise BadOutput(f"The output is malformed. {str(error).splitlines()[0]}") from error
 

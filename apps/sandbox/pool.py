@@ -2,8 +2,9 @@
 
 import functools
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from isal import isal_zlib
@@ -17,6 +18,8 @@ T = TypeVar("T")
 IDLE_CHILDREN = os.cpu_count() or 1
 UNEXPLAINED_DEATHS = 3
 GZIP_WINDOW = 31
+# Unlike the heap, buffers run out with an error that the job sees.
+REFUSED_MEMORY = re.compile(r"RangeError: .*(allocation failed|[Oo]ut of memory|Unable to grow)")
 
 
 @dataclass
@@ -28,9 +31,11 @@ class Run:
     careful: bool
     log: str = ""
     whole_chunks: bool = False
+    # For a trial: "enoughMs" for each order, and fewer "seconds" for one call.
+    haste: dict[str, float] = field(default_factory=dict)
 
     def ask(self, op: str, body: bytes = b"", **details: Any) -> Facts:
-        facts = self.child.ask(op, self.program.key, body, **{"careful": self.careful, **details})
+        facts = self.child.ask(op, self.program.key, body, careful=self.careful, **self.haste, **details)
         self.log = (self.log + facts["log"])[: limits.LOG_LENGTH]
         return facts
 
@@ -109,8 +114,11 @@ class Sandbox:
                 careful = True
                 self._slow |= {program.key} - {""}
             except JobError as error:
-                error.log = run.log + error.log
-                raise
+                if exhaustions or not REFUSED_MEMORY.match(str(error)):
+                    error.log = run.log + error.log
+                    raise
+                exhaustions = 1
+                child.close()
             except ChildDied as death:
                 exhaustions += death.exhausted
                 deaths += not death.exhausted

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,9 @@ from apps.sandbox.work import JobError, Piece, Program
 from barnraise import limits
 
 SAMPLE_RECORDS = 6000
+FEW_RECORDS = 500
+DEAR_MS = 2000
+REDUCE_SECONDS = 3
 SHOWN_ROWS = 100
 ENTRY_OUTPUT_BYTES = limits.OUTPUT_BYTES // 8
 DIFFERS = (
@@ -28,7 +32,7 @@ DIFFERS = (
 class Trial:
     records: int
     record_ms: float
-    # The map output of those `records`.
+    # The share of those `records` in the map output of their whole chunks, as far as it can be foreseen.
     output_bytes: int
     # The first rows of the sample's answer.
     rows: list[dict[str, Any]]
@@ -53,9 +57,22 @@ class _Cut:
     start: int
     stop: int
 
-    def map(self, run: Run, most: int, ms: float | None = None) -> tuple[bytes, Facts]:
-        sample = {"most": most, "ms": ms, "witnessed": ms is not None}
-        return run.map(self.piece, self.chunk, self.start, self.stop, sample=sample)
+    def map(self, run: Run, most: int, *, witnessed: bool = False) -> "_Sample":
+        sample = {"most": most, "witnessed": witnessed}
+        return _Sample(self, *run.map(self.piece, self.chunk, self.start, self.stop, sample=sample))
+
+
+@dataclass(frozen=True)
+class _Sample:
+    cut: _Cut
+    output: bytes
+    facts: Facts
+
+    def busy_ms(self, *, whole_chunks: bool) -> float:
+        timings: dict[str, float] = self.facts["timings"]
+        # An init reads the whole chunk, however few of its records were then mapped.
+        init_share: float = self.facts["covered"] / self.cut.piece.records if whole_chunks else 0
+        return timings["map"] + timings["group"] + timings["combine"] + timings["init"] * init_share
 
 
 def _cuts(samples: Sequence[tuple[Piece, bytes]], *, whole_chunks: bool) -> list[_Cut]:
@@ -66,45 +83,81 @@ def _cuts(samples: Sequence[tuple[Piece, bytes]], *, whole_chunks: bool) -> list
     return cuts
 
 
-def _try(run: Run, samples: Sequence[tuple[Piece, bytes]], seconds: float) -> Trial:
-    whole_chunks = run.whole_chunks
-    cuts = _cuts(samples, whole_chunks=whole_chunks)
-    first = [cut.map(run, SAMPLE_RECORDS // len(cuts), 500 * seconds / len(cuts)) for cut in cuts]
+def _map_samples(run: Run, cuts: Sequence[_Cut], seconds: float) -> list[_Sample]:
+    run.haste = {"enoughMs": 1000 * seconds / 2 / max(len(cuts), 1)}
+    samples = []
+    for cut in cuts:
+        samples.append(cut.map(run, SAMPLE_RECORDS // len(cuts), witnessed=True))
+        if _is_dear(samples[-1]):
+            break
+    run.haste = {}
+    return samples
+
+
+def _is_dear(sample: _Sample) -> bool:
+    """Whether a single record took so long that trying more would hold the job up."""
+    return bool(sample.facts["timings"]["map"] > DEAR_MS * max(sample.facts["taken"], 1))
+
+
+def _repeat(run: Run, sample: _Sample) -> _Sample:
+    """Map the same records again, now with warm code."""
+    if _is_dear(sample):
+        return sample
+    again = sample.cut.map(run, sample.facts["taken"])
+    if again.output != sample.output:
+        raise JobError(DIFFERS)
+    return again
+
+
+def _thinning(run: Run, sample: _Sample) -> float:
+    """How much less output a record makes in a whole chunk than in the sample, where fewer keys repeat.
+
+    Output grows as a power of the records, and the sample's first half gives the exponent.
+    """
+    taken, scale = sample.facts["taken"], sample.cut.piece.records / max(sample.facts["covered"], 1)
+    if taken < FEW_RECORDS or scale <= 2:
+        return 1
+    half = sample.cut.map(run, taken // 2)
+    exponent = min(max(math.log2(len(sample.output) / len(half.output)), 0), 1)
+    return float(scale ** (exponent - 1))
+
+
+def _reduce(run: Run, samples: Sequence[_Sample]) -> tuple[list[dict[str, Any]], dict[str, float], str]:
+    """The first rows, what reduce counted, and its error."""
+    answer = io.BytesIO()
+    try:
+        reduced = reduce_segments(run, [read_part(io.BytesIO(each.output), 0) for each in samples], answer)
+        answer.seek(0)
+        return [json.loads(line) for line in islice(answer, SHOWN_ROWS)], reduced.counters, ""
+    except JobError as error:
+        run.log += error.log
+        return [], {}, str(error)
+    except ValueError as error:
+        raise JobError("The job has broken the runtime by altering JavaScript's built-ins.") from error
+
+
+def _try(run: Run, chunks: Sequence[tuple[Piece, bytes]], seconds: float) -> Trial:
+    samples = _map_samples(run, _cuts(chunks, whole_chunks=run.whole_chunks), seconds)
     log = run.log
     # Long enough for the clock to show another millisecond.
     time.sleep(0.002)
-    busy_ms = 0.0
-    for cut, (output, facts) in reversed(list(zip(cuts, first, strict=True))):
-        again, warm = cut.map(run, facts["taken"])
-        if again != output:
-            raise JobError(DIFFERS)
-        timings = warm["timings"]
-        # An init reads the whole chunk, however few of its records were then mapped.
-        init_share = facts["covered"] / cut.piece.records if whole_chunks else 0
-        busy_ms += timings["map"] + timings["group"] + timings["combine"] + timings["init"] * init_share
+    repeats = [_repeat(run, sample) for sample in reversed(samples)]
+    thinning = _thinning(run, samples[0]) if samples else 1
+    run.haste = {"enoughMs": 1000 * seconds / 2}
     run.ask("regroup")
     run.log = log
-
-    outputs = [output for output, _ in first]
-    summaries = [summarize(output) for output in outputs]
-    tallies = [summary.counters for summary in summaries]
-    answer = io.BytesIO()
-    reduce_error = ""
-    try:
-        tallies.append(reduce_segments(run, [read_part(io.BytesIO(o), 0) for o in outputs], answer).counters)
-    except JobError as error:
-        reduce_error = str(error)
-        run.log += error.log
-    answer.seek(0)
-    records = sum(facts["covered"] for _, facts in first)
+    run.haste["seconds"] = min(REDUCE_SECONDS, limits.RECORD_SECONDS)
+    rows, reduce_counters, reduce_error = _reduce(run, samples)
+    summaries = [summarize(sample.output) for sample in samples]
+    records = sum(sample.facts["covered"] for sample in samples)
     return Trial(
         records=records,
-        record_ms=busy_ms / max(records, 1),
-        output_bytes=sum(map(len, outputs)),
-        rows=[json.loads(line) for line in islice(answer, SHOWN_ROWS)],
+        record_ms=sum(each.busy_ms(whole_chunks=run.whole_chunks) for each in repeats) / max(records, 1),
+        output_bytes=math.ceil(sum(len(sample.output) for sample in samples) * thinning),
+        rows=rows,
         log=run.log,
-        counters=add_counters(tallies),
-        whole_chunks=whole_chunks,
+        counters=add_counters([*(summary.counters for summary in summaries), reduce_counters]),
+        whole_chunks=run.whole_chunks,
         reduce_error=reduce_error,
         skipped=[message for summary in summaries for message in summary.skipped],
     )

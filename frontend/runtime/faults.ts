@@ -57,8 +57,12 @@ export function lineOf(error: unknown): number {
   return error instanceof Error ? Number(JOB_FRAME.exec(String(error.stack))?.[1] ?? 0) : 0;
 }
 
+export function linesOf(code: string): string[] {
+  return code.split(/\r\n|[\n\r\u2028\u2029]/);
+}
+
 export function quoteLine(code: string, line: number): string {
-  return `line ${line} of the job: ${clip((code.split(/\r\n|[\n\r\u2028\u2029]/)[line - 1] ?? "").trim())}`;
+  return `line ${line} of the job: ${clip((linesOf(code)[line - 1] ?? "").trim())}`;
 }
 
 export function tooMuchOutput(limit: number): string {

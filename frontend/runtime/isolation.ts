@@ -1,5 +1,6 @@
 /** One job in the Deno process: a `node:vm` context of its own, entered only under a time limit. */
 
+import { type Facts, readFacts } from "./facts.ts";
 import { quoteLine } from "./faults.ts";
 import { hostOf } from "./hosting.ts";
 import type { Program } from "./messages.ts";
@@ -17,17 +18,26 @@ interface Vm {
 }
 
 /** Time for the runtime's own sorting and writing, and slack for the slice in which a slow record begins. */
-const RUNTIME_MS = 300_000;
+const RUNTIME_MS = 60_000;
 const SLACK_MS = 100;
 /** A batch of records that takes this long is done again record by record. */
 const BATCH_MS = 2000;
-const RETRACE_MS = 600;
+/** How long a call that overran is watched again, traced. */
+const STUCK_MS = 600;
 
 const vm = (globalThis as unknown as { process: { getBuiltinModule(name: string): Vm } }).process
   .getBuiltinModule("node:vm");
 const gate = vm.createContext(vm.constants.DONT_CONTEXTIFY);
 const throughGate = new vm.Script("work()");
 const settlePromises = new vm.Script("");
+
+export interface Pace {
+  /** Take records one by one, so that the time limit is exactly a record's. */
+  careful: boolean;
+  /** For a trial: a tighter limit than the program's, and when to make do with what has been done. */
+  seconds?: number;
+  enoughMs?: number;
+}
 
 /** The job's fault, in the words for its owner. */
 export class Failure {
@@ -88,9 +98,10 @@ export class Isolate {
   }
 
   /** Runs the task that `start` begins, hands `write` its output, and gives its facts. */
-  run<Facts>(start: (realm: Realm) => void, write: (block: string) => void, careful: boolean): Facts {
+  run(start: (realm: Realm) => void, write: (block: string) => void, pace: Pace): Facts {
     const { realm } = this;
-    const recordMs = this.program.limits.recordSeconds * 1000;
+    const { careful, seconds = this.program.limits.recordSeconds, enoughMs = Infinity } = pace;
+    const stepMs = Math.min(seconds * 1000, careful ? Infinity : BATCH_MS) + SLACK_MS;
     const flush = () => {
       for (let block; (block = this.within(RUNTIME_MS, () => realm.take())) !== undefined;) {
         write(asText(block));
@@ -98,14 +109,14 @@ export class Isolate {
     };
     try {
       this.within(RUNTIME_MS, () => start(realm));
-      const stepMs = (careful ? recordMs : Math.min(recordMs, BATCH_MS)) + SLACK_MS;
-      while (this.within(stepMs, () => realm.step(careful)) !== true) flush();
+      const end = performance.now() + enoughMs;
+      while (this.within(stepMs, () => realm.step(careful)) !== true && performance.now() < end) flush();
       const facts = asText(this.within(RUNTIME_MS, () => realm.finish()));
       flush();
-      return JSON.parse(facts);
+      return readFacts(facts);
     } catch (error) {
       if (error instanceof Overrun && !careful) throw new SlowBatch();
-      throw this.explain(error);
+      throw this.explain(error, seconds);
     }
   }
 
@@ -129,30 +140,26 @@ export class Isolate {
     return result!;
   }
 
-  private ask(question: () => unknown): string {
+  private ask(question: () => unknown, ms = BATCH_MS): string {
     try {
-      return asText(this.within(BATCH_MS, question));
+      return asText(this.within(ms, question));
     } catch {
       return "";
     }
   }
 
-  private explain(error: unknown): Failure {
+  private explain(error: unknown, seconds: number): Failure {
     const { realm, program } = this;
     const log = this.ask(() => realm.takeLog());
     const stuck = error instanceof Overrun;
-    const seconds = program.limits.recordSeconds;
     const message = stuck
-      ? `One call was still running after ${seconds} s, the limit. Look for a loop that never ends, ` +
+      ? `One call was still running after ${seconds} s. Look for a loop that never ends, ` +
         "or spread the work over more records." + this.ask(() => realm.place(0))
       : asText(error);
     if (!stuck && this.ask(() => String(realm.lineless)) !== "true") return new Failure(message, log);
     const code = traced(program.code);
-    try {
-      this.within(RETRACE_MS, () => realm.retrace(code));
-    } catch {
-      // It is expected to fail as before.
-    }
+    this.ask(() => realm.retrace(code), seconds * 1000);
+    this.ask(() => realm.redo(), stuck ? STUCK_MS : seconds * 1000);
     const line = Number(this.ask(() => String(realm.tracedLine(stuck))));
     return new Failure(line ? withLine(message, program.code, line) : message, log);
   }

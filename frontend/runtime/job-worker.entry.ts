@@ -1,8 +1,8 @@
 /** The script of the Worker in which a browser runs one job. */
 
+import { readFacts } from "./facts.ts";
 import { removeHostApis } from "./globals.ts";
 import { decodeChunk, hostOf } from "./hosting.ts";
-import type { MapFacts } from "./mapping.ts";
 import type { FromJobWorker, Program, ToJobWorker } from "./messages.ts";
 import { packOutput } from "./output.ts";
 import { Realm } from "./realm.ts";
@@ -69,13 +69,13 @@ async function map({ id, piece, start, stop, chunk }: Request<"map">): Promise<v
       await goAhead(id);
       since = now();
     }
-    const { timings }: MapFacts = JSON.parse(realm.finish());
-    const blocks = Array.from({ length: program.parts + 1 }, () => realm.take()!);
-    const output = packOutput(blocks, program.limits.outputBytes).buffer;
-    timings.init += decodeMs;
+    const facts = readFacts(realm.finish());
+    const parts = Array.from({ length: program.parts }, () => realm.take()!);
+    const output = packOutput(facts, parts, program.limits.outputBytes).buffer;
+    facts.timings.init += decodeMs;
     // The last rest comes first, since the result frees the host to start another job on this core.
     await rest(id, since);
-    post({ type: "mapped", id, output, timings }, [output]);
+    post({ type: "mapped", id, output, timings: facts.timings }, [output]);
   } catch (error) {
     post({ type: "failed", id, message: String(error) });
   }

@@ -1,6 +1,7 @@
 /** A job's code, loaded, with the `context` and the globals that it sees. */
 
-import { clip, FatalFault, Fault, JOB_FILE, show } from "./faults.ts";
+import type { Facts } from "./facts.ts";
+import { clip, FatalFault, Fault, JOB_FILE, linesOf, show } from "./faults.ts";
 import { pinLocale } from "./locale.ts";
 import type { Program } from "./messages.ts";
 import { seedRandom } from "./random.ts";
@@ -32,7 +33,7 @@ export interface Task {
   /** Steps back, so that `advance` meets the record or key in hand again. */
   rewind?(): void;
   /** Completes the output, and gives the facts that the host passes on. */
-  finish?(): object;
+  finish?(): Partial<Facts>;
   readonly file?: string;
   readonly line?: number;
 }
@@ -136,6 +137,12 @@ export class Job {
       }
     }
     this.functions = functions;
+  }
+
+  /** The line on which one of the job's functions begins, or 0. */
+  lineOfFunction(name: keyof Functions): number {
+    const at = this.program.code.indexOf(String(this.functions[name]));
+    return at < 0 ? 0 : linesOf(this.program.code.slice(0, at)).length;
   }
 
   count(name: string, n: number): void {

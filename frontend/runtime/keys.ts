@@ -36,8 +36,9 @@ export function partOf(key: Key, parts: number): number {
   return (hashKey(key, 0x2545f491) >>> 1) % parts;
 }
 
-function sameArrays(a: Key, b: Key): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || a.length !== b.length) return false;
+function same(a: Key, b: Key): boolean {
+  if (typeof a !== "object" || typeof b !== "object") return a === b;
+  if (a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
 }
@@ -45,42 +46,82 @@ function sameArrays(a: Key, b: Key): boolean {
 // Unknown to whoever wrote the data, who therefore cannot make its keys collide. No output depends on it.
 const SECRET = Math.random() * 2 ** 32 | 0;
 
+const SHORT = 11;
+const CELL = 4;
+// In the top byte of a cell's last word, where a short text has its length.
+const NUMBER = 64 << 24;
+const HASHED = 65 << 24;
+
+function hashWords(a: number, b: number, c: number): number {
+  const hash = Math.imul(a ^ SECRET, 0x9e3779b1);
+  return scramble(Math.imul(hash ^ hash >>> 15 ^ b, 0x2c1b3c6d) + Math.imul(c ^ c >>> 13, SECRET | 1) | 0);
+}
+
 /**
  * Numbers keys in the order first seen. Keys are mostly fresh slices of a chunk, which a `Map` hashes by a
- * call out of compiled code; this table is up to three times as fast on them, and takes arrays as keys.
+ * call out of compiled code; this table is two or three times as fast on them, and takes arrays as keys.
  */
 export class KeyIndex {
   readonly keys: Key[] = [];
-  /** Open addressing. Each cell is a key's number plus one, then its hash. */
-  private cells = new Int32Array(256);
+  /**
+   * Open addressing. A cell is a key's number plus one, then three words. They hold a number or a short Latin-1
+   * text whole, so that finding it reads no other memory, and the hash of any other key.
+   */
+  private cells = new Int32Array(64 * CELL);
 
   /** The number of `key`. A new key gets the next one. */
   numberOf(key: Key): number {
-    const hash = hashKey(key, SECRET);
-    const { cells, keys } = this;
-    const mask = cells.length - 2;
-    let at = hash & mask;
-    for (let taken; (taken = cells[at]) !== 0; at = (at + 2) & mask) {
-      if (cells[at + 1] !== hash) continue;
-      const known = keys[taken - 1];
-      if (typeof key === "object" ? sameArrays(known, key) : known === key) return taken - 1;
+    let a = 0, b = 0, c = HASHED;
+    if (typeof key === "string" && key.length <= SHORT) {
+      let widest = 0;
+      c = 0;
+      for (let i = 0; i < key.length; i++) {
+        const unit = key.charCodeAt(i);
+        widest |= unit;
+        c = c << 8 | b >>> 24;
+        b = b << 8 | a >>> 24;
+        a = a << 8 | unit;
+      }
+      c = widest < 256 ? c | key.length << 24 : HASHED;
+    } else if (typeof key === "number") {
+      bits.setFloat64(0, key);
+      a = bits.getInt32(0);
+      b = bits.getInt32(4);
+      c = NUMBER;
     }
+    if (c === HASHED) {
+      a = hashKey(key, SECRET);
+      b = 0;
+    }
+    const { cells } = this;
+    const mask = cells.length - CELL;
+    let at = hashWords(a, b, c) & mask;
+    for (let taken; (taken = cells[at]) !== 0; at = (at + CELL) & mask) {
+      if (cells[at + 1] !== a || cells[at + 2] !== b || cells[at + 3] !== c) continue;
+      if (c !== HASHED || same(this.keys[taken - 1], key)) return taken - 1;
+    }
+    return this.insert(key, at, a, b, c);
+  }
+
+  private insert(key: Key, at: number, a: number, b: number, c: number): number {
+    const { cells, keys } = this;
     cells[at] = keys.push(key);
-    cells[at + 1] = hash;
-    if (keys.length * 4 > cells.length) this.grow();
+    cells[at + 1] = a;
+    cells[at + 2] = b;
+    cells[at + 3] = c;
+    if (keys.length * CELL > 0.6 * cells.length) this.grow();
     return keys.length - 1;
   }
 
   private grow(): void {
     const old = this.cells;
-    const cells = this.cells = new Int32Array(old.length * (old.length < 1 << 18 ? 4 : 2));
-    const mask = cells.length - 2;
-    for (let from = 0; from < old.length; from += 2) {
+    const cells = this.cells = new Int32Array(old.length * (old.length < 1 << 16 ? 4 : 2));
+    const mask = cells.length - CELL;
+    for (let from = 0; from < old.length; from += CELL) {
       if (old[from] === 0) continue;
-      let at = old[from + 1] & mask;
-      while (cells[at] !== 0) at = (at + 2) & mask;
-      cells[at] = old[from];
-      cells[at + 1] = old[from + 1];
+      let at = hashWords(old[from + 1], old[from + 2], old[from + 3]) & mask;
+      while (cells[at] !== 0) at = (at + CELL) & mask;
+      for (let word = 0; word < CELL; word++) cells[at + word] = old[from + word];
     }
   }
 }

@@ -102,8 +102,25 @@ function pinIntl(): void {
   wrap(String.prototype, "localeCompare", (other, locales, options) => [other, withLocale(locales), options]);
 }
 
+function pinTemporal(): void {
+  const { Temporal } = globalThis as any;
+  // Older browsers have none. A job that uses it fails there, and its work goes to others.
+  if (!Temporal) return;
+  Temporal.Now.timeZoneId = () => "UTC";
+  for (const name of ["zonedDateTimeISO", "plainDateTimeISO", "plainDateISO", "plainTimeISO"]) {
+    wrap(Temporal.Now, name, (zone = "UTC") => [zone]);
+  }
+  for (const name of Object.getOwnPropertyNames(Temporal).filter((name) => name !== "Now")) {
+    wrap(Temporal[name].prototype, "toLocaleString", (locales, options) => [
+      withLocale(locales),
+      name === "Instant" ? withZone(options) : options,
+    ]);
+  }
+}
+
 export function pinLocale(): void {
   pinDateMethods();
   pinDateConstructor();
   pinIntl();
+  pinTemporal();
 }

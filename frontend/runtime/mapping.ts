@@ -1,10 +1,11 @@
 /** The map side: a range of one chunk's records in, that entry's output out. */
 
 import type { Witness } from "./associativity.ts";
+import type { Facts } from "./facts.ts";
 import { FatalFault, isExhaustion, portableCauseOf, preview, tooMuchOutput } from "./faults.ts";
 import type { Job, Task } from "./job.ts";
 import { partOf } from "./keys.ts";
-import type { Piece, Timings } from "./messages.ts";
+import type { Piece } from "./messages.ts";
 import { chunkName, Listed, type Records, recordsOf } from "./records.ts";
 import { type Segment, Table } from "./table.ts";
 import { type Key, snapshot, snapshotKey, type Value } from "./values.ts";
@@ -13,15 +14,8 @@ export interface MapRequest {
   piece: Piece;
   start: number;
   stop: number;
-  /** For a trial: take no more records than `most`, and begin none after `ms`, and let a witness see the pairs. */
-  sample?: { most: number; ms: number | null; witnessed: boolean };
-}
-
-export interface MapFacts {
-  timings: Timings;
-  /** How many records `map` was given, and how many of the chunk's own records they stand for. */
-  taken: number;
-  covered: number;
+  /** For a trial: take no more records than `most`, and maybe let the witness see the pairs. */
+  sample?: { most: number; witnessed: boolean };
 }
 
 /** No more than the bytes that this takes as JSON, with its comma. */
@@ -62,7 +56,6 @@ export class Mapping implements Task {
   /** The current record's keys and values in turn, held back while it may yet be skipped. */
   private held: (Key | Value)[] | null;
   private mapped = false;
-  private mapFrom = 0;
   private initMs = 0;
   private mapMs = 0;
 
@@ -113,26 +106,20 @@ export class Mapping implements Task {
 
   advance(count: number): boolean {
     const { job } = this;
+    if (!this.records) this.open();
     const began = job.host.now();
-    if (!this.records) {
-      this.open();
-      this.mapFrom = job.host.now();
-      this.initMs = this.mapFrom - began;
-      return this.mapped = this.total === 0;
-    }
     job.phase = "map";
     running = this;
-    this.mapRecords(this.records, Math.min(this.taken + count, this.total));
+    this.mapRecords(this.records!, Math.min(this.taken + count, this.total));
     running = null;
-    const ended = job.host.now();
-    this.mapMs += ended - began;
-    return this.mapped = this.taken === this.total ||
-      ended - this.mapFrom > (this.request.sample?.ms ?? Infinity);
+    this.mapMs += job.host.now() - began;
+    return this.taken === this.total;
   }
 
   private open(): void {
     const { job, text, request: { piece, start, stop, sample } } = this;
     const { init } = job.functions;
+    const began = job.host.now();
     job.phase = init ? "init" : "map";
     if (init) {
       if (piece.format !== "lines") {
@@ -149,6 +136,7 @@ export class Mapping implements Task {
       this.listed = stop - start;
     }
     this.total = Math.min(this.listed, sample?.most ?? Infinity);
+    this.initMs = job.host.now() - began;
   }
 
   private mapRecords(records: Records, until: number): void {
@@ -208,14 +196,12 @@ export class Mapping implements Task {
     if (this.bytes > limit) throw new FatalFault(tooMuchOutput(limit));
   }
 
-  finish(): MapFacts {
+  finish(): Partial<Facts> {
     const { job, table, taken, listed, request } = this;
     const began = job.host.now();
+    this.mapped = true;
     table.seal();
     const sealed = job.host.now();
-    job.blocks.push(
-      JSON.stringify({ counters: Object.fromEntries(job.counters), skipped: this.skipped }) + "\n",
-    );
     try {
       for (const segment of cutIntoParts(table, job.program.parts)) {
         job.blocks.push(segment[0].length ? JSON.stringify(segment) + "\n" : "");
@@ -228,6 +214,8 @@ export class Mapping implements Task {
     const group = job.host.now() - sealed;
     return {
       timings: { init: this.initMs, map: this.mapMs, group, combine: sealed - began },
+      counters: Object.fromEntries(job.counters),
+      skipped: this.skipped,
       taken,
       covered: Math.max(1, Math.round((request.stop - request.start) * (listed ? taken / listed : 1))),
     };

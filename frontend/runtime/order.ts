@@ -3,9 +3,7 @@
 import type { Key } from "./values.ts";
 
 const bits = new DataView(new ArrayBuffer(8));
-// deno-lint-ignore no-control-regex
 const AWKWARD = /[\0-\n\ud7ff-\uffff]/;
-// deno-lint-ignore no-control-regex
 const EACH_AWKWARD = /[\0-\n\ud7ff-\u{10ffff}]/gu;
 
 function escaped(character: string): string {

@@ -3,11 +3,17 @@
  * and skipped records, then one segment for each reduce part. A reducer can so seek to its own.
  */
 
+import type { Facts } from "./facts.ts";
 import { tooMuchOutput } from "./faults.ts";
 
 const encoder = new TextEncoder();
 
-export function packOutput(blocks: string[], limit: number): Uint8Array<ArrayBuffer> {
+export function packOutput(
+  { counters, skipped }: Facts,
+  parts: string[],
+  limit: number,
+): Uint8Array<ArrayBuffer> {
+  const blocks = [JSON.stringify({ counters, skipped }) + "\n", ...parts];
   if (blocks.reduce((length, block) => length + block.length, 0) > limit) throw tooMuchOutput(limit);
   const encoded = blocks.map((block) => encoder.encode(block));
   encoded.unshift(encoder.encode(`[${encoded.map((bytes) => bytes.length)}]\n`));

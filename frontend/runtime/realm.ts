@@ -11,7 +11,7 @@ import { Draining, Gathered, Gathering, type Lines } from "./reducing.ts";
 import { Trail } from "./trail.ts";
 import { Validating } from "./validating.ts";
 
-export const SLICE_MS = 50;
+const SLICE_MS = 50;
 const BATCH_MS = 0.25;
 const LARGEST_BATCH = 1024;
 
@@ -20,6 +20,7 @@ export class Realm {
   private witness = new Witness();
   private gathered: Gathered | null = null;
   private trail: Trail | null = null;
+  private reloading: Loading | null = null;
   private batch = 1;
   /** Whether the last failure left no trace of its line, as `throw "text"` does. */
   lineless = false;
@@ -105,15 +106,23 @@ export class Realm {
     return `\n  in ${this.job.phase}${code}${where && `\n  on ${where}`}`;
   }
 
-  /** Does again what has just failed, with traced code. It ends in a throw or is stopped; then ask `tracedLine`. */
+  /**
+   * To find the line of a failure that gave none: load traced code, `redo` what failed, which ends in a throw or
+   * has to be stopped, and ask for `tracedLine`.
+   */
   retrace(tracedCode: string): void {
     const { job } = this;
-    const { task } = job;
-    const trail = this.trail = new Trail(job, job.host.now);
+    this.trail = new Trail(job, job.host.now);
+    this.reloading = new Loading(job, tracedCode, this.trail.trace);
+    if (!(job.task instanceof Loading)) this.reloading.advance();
+  }
+
+  redo(): void {
+    const { job } = this;
+    const task: Task = job.task instanceof Loading ? this.reloading! : job.task;
     job.fault = null;
     job.turn++;
-    new Loading(job, tracedCode, trail.trace).advance();
-    if (task instanceof Loading) return;
+    this.trail!.restart();
     task.rewind?.();
     task.advance(1);
   }
@@ -131,13 +140,24 @@ export class Realm {
     job.task = this.guard(makeTask);
   }
 
+  private lineFor(error: unknown): number {
+    const { job } = this;
+    // Asking where the task stands also tells it to look whether `combine` was at work.
+    job.task.where();
+    const line = lineOf(error);
+    if (!(error instanceof Fault)) return line;
+    // A bad result is noticed after its function has returned, when the stack no longer shows it.
+    if (job.phase === "combine") return job.lineOfFunction("combine");
+    return line || (job.phase === "reduce" || job.phase === "init" ? job.lineOfFunction(job.phase) : 0);
+  }
+
   private guard<T>(work: () => T): T {
     try {
       if (this.job.fault) throw this.job.fault.error;
       return work();
     } catch (thrown) {
       const error = this.job.fault ? this.job.fault.error : thrown;
-      const line = lineOf(error);
+      const line = this.lineFor(error);
       this.lineless = line === 0 && !(error instanceof Fault);
       throw causeOf(error) + this.place(line);
     }

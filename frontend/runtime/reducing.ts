@@ -7,6 +7,7 @@ import { type Segment, Table } from "./table.ts";
 import { type Key, snapshot, type Value } from "./values.ts";
 
 const BLOCK_LENGTH = 1 << 18;
+const LINE_VALUES = 1000;
 // Roughly what an engine spends on a key and on a value, besides their text.
 const KEY_OVERHEAD = 80;
 const VALUE_OVERHEAD = 24;
@@ -113,7 +114,7 @@ export class Draining implements Task {
   private rows = 0;
   private block = "";
   /** The key in hand, written out before `reduce` could alter it. */
-  private keyText = "";
+  private keyText = "null";
 
   /** With `keepLast` the highest key stays behind, because more of its values may follow. */
   constructor(private job: Job, private gathered: Gathered, private lines: Lines, keepLast: boolean) {
@@ -122,6 +123,7 @@ export class Draining implements Task {
     this.order = sortedOrder(this.ranks);
     gathered.table = new Table(job);
     gathered.weight = 0;
+    if (!keepLast) gathered.soleKeyLength = 0;
     if (keepLast && this.order.length && (table.folds || table.lists)) {
       const last = this.order.at(-1)!;
       this.order = this.order.subarray(0, -1);
@@ -146,7 +148,7 @@ export class Draining implements Task {
     for (const until = Math.min(this.done + count, order.length); this.done < until; this.done++) {
       const number = order[this.done];
       this.keyText = JSON.stringify(table.keys[number]);
-      this.block += this.lines === "run" ? this.segmentLine(number) : this.rowLine(number);
+      this.block += this.lines === "run" ? this.segmentLines(number) : this.rowLine(number);
       if (this.block.length > BLOCK_LENGTH) this.flush();
     }
     return this.done === order.length;
@@ -157,8 +159,16 @@ export class Draining implements Task {
     this.block = "";
   }
 
-  private segmentLine(number: number): string {
-    return `${this.heading(number)}[[${this.keyText}],[${JSON.stringify(this.table.values[number])}]]\n`;
+  /** A long list takes several lines, since a merge holds a whole line of every run in memory. */
+  private segmentLines(number: number): string {
+    const line = (value: Value) => `${this.heading(number)}[[${this.keyText}],[${JSON.stringify(value)}]]\n`;
+    if (!this.table.lists) return line(this.table.values[number]);
+    const list = this.table.values[number] as Value[];
+    let lines = "";
+    for (let from = 0; from < list.length; from += LINE_VALUES) {
+      lines += line(list.slice(from, from + LINE_VALUES));
+    }
+    return lines;
   }
 
   private rowLine(number: number): string {

@@ -5,25 +5,28 @@
  * The loop never yields, so no callback that a job has left behind can run outside a time limit.
  */
 
+import type { Facts } from "./facts.ts";
 import { decodeChunk } from "./hosting.ts";
-import { compileRealm, Failure, Isolate, SlowBatch } from "./isolation.ts";
-import type { MapFacts, MapRequest } from "./mapping.ts";
+import { compileRealm, Failure, Isolate, type Pace, SlowBatch } from "./isolation.ts";
+import type { MapRequest } from "./mapping.ts";
 import type { Program } from "./messages.ts";
 import { packOutput } from "./output.ts";
+import type { Realm } from "./realm.ts";
 import type { Lines } from "./reducing.ts";
 import { traced } from "./syntax.ts";
 
-type Order =
-  | { op: "boot" }
-  | { op: "side-file"; name: string }
-  | { op: "chunk" }
-  | { op: "drop"; key: string }
-  | { op: "load"; key: string; program: Program; traced: boolean }
-  | { op: "map"; key: string; request: MapRequest; careful: boolean }
-  | { op: "regroup"; key: string }
-  | { op: "gather"; key: string; first: boolean; careful: boolean }
-  | { op: "drain"; key: string; lines: Lines; keepLast: boolean; careful: boolean }
-  | { op: "validate"; key: string; part: number; parts: number };
+type Work =
+  | { op: "drop" }
+  | { op: "load"; program: Program; traced: boolean }
+  | { op: "map"; request: MapRequest }
+  | { op: "regroup" }
+  | { op: "gather"; first: boolean }
+  | { op: "drain"; lines: Lines; keepLast: boolean }
+  | { op: "validate"; part: number; parts: number };
+
+/** An order about the program loaded under `key`. It is answered, unlike the others. */
+type JobOrder = Work & Pace & { key: string };
+type Order = { op: "boot" } | { op: "side-file"; name: string } | { op: "chunk" } | JobOrder;
 
 const encoder = new TextEncoder();
 const NOTHING = new Uint8Array();
@@ -57,48 +60,48 @@ function sendBlock(block: string): void {
   send({ type: "block" }, encoder.encode(block));
 }
 
-function load({ key, program, traced: tracing }: Extract<Order, { op: "load" }>): object {
+function load(key: string, program: Program, tracing: boolean): Facts {
   const files = sideFiles;
   sideFiles = new Map();
   const isolate = new Isolate(realmScript, program, files, (place) => send({ type: "place", place }));
   isolates.set(key, isolate);
   const tracedCode = tracing ? traced(program.code) : "";
-  return isolate.run((realm) => realm.startLoad(tracedCode), sendBlock, true);
+  return isolate.run((realm) => realm.startLoad(tracedCode), sendBlock, { careful: true });
 }
 
-function map(isolate: Isolate, { request, careful }: Extract<Order, { op: "map" }>): object {
+function map(isolate: Isolate, request: MapRequest, pace: Pace): object {
+  const { parts, limits } = isolate.program;
   const blocks: string[] = [];
-  const facts = isolate.run<MapFacts>(
-    (realm) => realm.startMap(chunk, JSON.stringify(request)),
-    (block) => blocks.push(block),
-    careful,
-  );
-  send({ type: "block" }, packOutput(blocks, isolate.program.limits.outputBytes));
+  const start = (realm: Realm) => realm.startMap(chunk, JSON.stringify(request));
+  const facts = isolate.run(start, (block) => blocks.push(block), pace);
+  const segments = Array.from({ length: parts }, (_, part) => blocks[part] ?? "");
+  send({ type: "block" }, packOutput(facts, segments, limits.outputBytes));
   return { ...facts, decodeMs };
 }
 
-function work(order: Extract<Order, { key: string }>, text: string): object {
+function work(order: JobOrder, text: string): object {
   const isolate = isolates.get(order.key)!;
+  const run = (start: (realm: Realm) => void) => isolate.run(start, sendBlock, order);
   switch (order.op) {
     case "load":
-      return load(order);
+      return load(order.key, order.program, order.traced);
     case "map":
-      return map(isolate, order);
+      return map(isolate, order.request, order);
     case "regroup":
-      return isolate.run((realm) => realm.startRegroup(), sendBlock, true);
+      return run((realm) => realm.startRegroup());
     case "gather":
-      return isolate.run((realm) => realm.startGather(text, order.first), sendBlock, order.careful);
+      return run((realm) => realm.startGather(text, order.first));
     case "drain":
-      return isolate.run((realm) => realm.startDrain(order.lines, order.keepLast), sendBlock, order.careful);
+      return run((realm) => realm.startDrain(order.lines, order.keepLast));
     case "validate":
-      return isolate.run((realm) => realm.startValidate(text, order.part, order.parts), sendBlock, true);
+      return run((realm) => realm.startValidate(text, order.part, order.parts));
     case "drop":
       isolates.delete(order.key);
       return {};
   }
 }
 
-function answer(order: Extract<Order, { key: string }>, text: string): object {
+function answer(order: JobOrder, text: string): object {
   try {
     return { type: "done", facts: work(order, text) };
   } catch (error) {

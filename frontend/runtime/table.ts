@@ -3,7 +3,7 @@
 import { preview } from "./faults.ts";
 import type { Job } from "./job.ts";
 import { KeyIndex } from "./keys.ts";
-import { type Key, snapshot, type Value } from "./values.ts";
+import { isPlain, type Key, snapshot, type Value } from "./values.ts";
 
 /** Keys and their values, side by side. One line of map output is one of these, as JSON. */
 export type Segment = [Key[], Value[]];
@@ -40,7 +40,7 @@ export class Table {
     const { combine } = this.job.functions;
     const fold = combine!(values[number], value);
     // Checking all of a growing object at every step would take quadratic time, so `seal` does it once.
-    values[number] = typeof fold === "object" ? fold as Value : this.checked(fold);
+    values[number] = isPlain(fold) || typeof fold === "object" ? fold as Value : this.checked(fold);
     this.folding = -1;
     return false;
   }

@@ -10,15 +10,20 @@ export class Trail {
   private loops = new Map<number, Loop>();
   private hits = new Map<number, number>();
   private turn = -1;
-  private began: number;
+  private began = 0;
 
   /** `announce` hears each line's first hits in a record, and a few of the later ones. */
   constructor(
     private job: { turn: number },
     private now: () => number,
     private announce?: (line: number) => void,
-  ) {
-    this.began = now();
+  ) {}
+
+  /** Forgets what has run so far. */
+  restart(): void {
+    this.began = this.now();
+    this.last = 0;
+    this.loops.clear();
   }
 
   /** Traced code calls this before each statement, before each loop, and at each of a loop's turns. */

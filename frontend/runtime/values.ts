@@ -46,7 +46,8 @@ function copyField(value: unknown, field: string | number, depth: number): Value
   }
 }
 
-function isPlain(value: unknown): value is string | number {
+/** Whether `value` is a string or a number that JSON keeps as it is. */
+export function isPlain(value: unknown): value is string | number {
   return typeof value === "number" ? value - value === 0 && !Object.is(value, -0) : typeof value === "string";
 }
 
