@@ -15,7 +15,7 @@ from apps.datasets.leftovers import discard
 from apps.datasets.models import Dataset, SourceFile, UploadPiece
 from apps.datasets.reading.sources import BLOCK_BYTES
 from barnraise import limits
-from barnraise.errors import Refusal
+from barnraise.errors import DiskFull, Refusal
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def refusing_when_full() -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise Refusal(
+        raise DiskFull(
             "The server's disk is full. Free some space, for example by deleting old jobs and datasets, "
             "and try again. What has been uploaded is kept."
         ) from error

@@ -13,12 +13,12 @@ from tests.chaos.rig import WORKERS, families
 
 @contextmanager
 def small_disk(folder, megabytes):
-    """Mount a file system of this size on the folder. Gives False if this user may not."""
+    """Mount a file system of this size on the folder. It stays a plain folder if this user may not."""
     folder.mkdir(parents=True)
     command = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "barnraise-test", folder]
     mounted = subprocess.run(command, capture_output=True).returncode == 0
     try:
-        yield mounted
+        yield
     finally:
         if mounted:
             subprocess.run(["umount", "--lazy", folder], check=True)

@@ -20,7 +20,7 @@ ON_VOLUNTEERS = {"audience": "public", "server": "checks-only"}
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     home = tmp_path_factory.mktemp("mishaps") / "home"
-    with small_disk(home / "storage", 128), Rig(home) as rig, steady_volunteers(rig):
+    with small_disk(home, 256), small_disk(home / "storage", 128), Rig(home) as rig, steady_volunteers(rig):
         yield rig
 
 
@@ -41,6 +41,19 @@ def full_disk(rig):
 def check_fails_for_space(rig, job):
     state, error = rig.await_end(job)
     assert state == "failed" and "disk is full" in error
+
+
+# First, while the table of attempts is empty and cannot take a row without growing.
+def test_a_job_waits_while_the_disk_of_postgres_is_full_and_goes_on_unaided(rig, dataset):
+    if not rig.home.is_mount():
+        pytest.skip("Only a user who may mount can fill the disk under Postgres")
+    with rig.frozen("map-worker") as thaw:
+        job = rig.add_job(dataset, width=WIDTHS["in Postgres"])
+        wait_for(lambda: progress_of(rig, job).state == "running")
+        with filled(rig.home):
+            thaw()
+            wait_for(lambda: "No space left on device" in rig.log, "Postgres to run out of room")
+    rig.check_answer(job)
 
 
 def test_a_disk_that_is_full_for_partitioning_fails_clearly_and_needs_no_second_upload(rig):

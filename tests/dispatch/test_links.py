@@ -1,14 +1,17 @@
 """The signed addresses for chunks and results."""
 
+import errno
 import gzip
 import time
 import tracemalloc
+from unittest.mock import Mock
 
 import pytest
 from asgiref.sync import async_to_sync
 
 from apps.datasets.chunks import read_chunk
 from barnraise import limits
+from barnraise.storage import DiskStorage
 from tests.words import word_count
 
 
@@ -48,6 +51,13 @@ def test_an_attempts_result_is_written_once(client, crowd, lease):
     packed = gzip.compress(crowd.output_of(lease, task))
     assert client.options(task["upload"])["Access-Control-Allow-Methods"] == "GET, PUT"
     assert [client.put(task["upload"], packed).status_code for _ in range(2)] == [204, 400]
+
+
+def test_a_full_disk_is_not_blamed_on_the_upload(client, crowd, lease, monkeypatch):
+    monkeypatch.setattr(limits, "INLINE_OUTPUT_BYTES", 0)
+    monkeypatch.setattr(DiskStorage, "save", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    task = lease["tasks"][0]
+    assert client.put(task["upload"], gzip.compress(crowd.output_of(lease, task))).status_code == 507
 
 
 @pytest.mark.parametrize(
