@@ -21,6 +21,8 @@ from barnraise import limits
 ASSETS = Path(barnraise.__file__).parent / "assets" / "barnraise"
 LENGTHS = struct.Struct(">II")
 WARM_PROGRAMS = 16
+# V8 is slow to free the memory of dropped programs, and never does if they left a rejected promise.
+LOADS_A_CHILD = 100
 WARM_SIDE_FILE_BYTES = 2 * limits.SIDE_FILES_BYTES
 DENO_OWN_BYTES = 600 * limits.MIB
 V8_FLAGS = (
@@ -82,6 +84,7 @@ class Child:
                     fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, limits.MIB)
         self._loaded: dict[str, _Loaded] = {}
         self._chunk: bytes | None = None
+        self._loads = 0
         self.mid_exchange = False
         # Where traced code last said that it was.
         self.place = ""
@@ -93,7 +96,7 @@ class Child:
 
     @property
     def usable(self) -> bool:
-        return not self.mid_exchange and self._process.poll() is None
+        return not self.mid_exchange and self._loads < LOADS_A_CHILD and self._process.poll() is None
 
     def kill(self) -> None:
         self._process.kill()
@@ -121,6 +124,7 @@ class Child:
             self.drop(next(iter(self._loaded)))
         for name, content in side_files.items():
             self._send({"op": "side-file", "name": name}, content)
+        self._loads += 1
         facts = self.ask("load", program.key, program=described, traced=traced)
         self._loaded[program.key] = _Loaded(described, facts, size)
         return facts

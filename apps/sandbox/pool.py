@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from apps.sandbox.child import Child, ChildDied, Facts, SlowBatch
 from apps.sandbox.work import CorruptChunk, JobError, Mapped, Piece, Program, SandboxLost
@@ -31,8 +31,10 @@ class Run:
     careful: bool
     log: str = ""
     whole_chunks: bool = False
+    # The work took much memory, which the child would hold on to while idle.
+    swollen: bool = False
     # For a trial: "enoughMs" for each order, and fewer "seconds" for one call.
-    haste: dict[str, float] = field(default_factory=dict)
+    haste: dict[str, Any] = field(default_factory=dict)
 
     def ask(self, op: str, body: bytes = b"", **details: Any) -> Facts:
         facts = self.child.ask(op, self.program.key, body, careful=self.careful, **self.haste, **details)
@@ -54,7 +56,7 @@ def inflate(piece: Piece, packed: bytes) -> bytes:
         # gzip ends with the inflated size, which spares growing the buffer. A damaged one is only a bad hint.
         size = min(int.from_bytes(packed[-4:], "little"), 4 * limits.RECORD_BYTES)
         return isal_zlib.decompress(packed, GZIP_WINDOW, size + 1)
-    except isal_zlib.error as error:
+    except igzip_lib.IsalError as error:
         raise CorruptChunk(f"The chunk from line {piece.first_line} of {piece.file} is damaged.") from error
 
 
@@ -127,11 +129,16 @@ class Sandbox:
                 if deaths == UNEXPLAINED_DEATHS or child not in self._busy:
                     raise SandboxLost(str(death)) from death
             finally:
-                self._busy.pop(child, None)
-                if child.usable and exhaustions < 2 and len(self._idle) < IDLE_CHILDREN:
-                    self._idle.append(child)
-                else:
-                    child.close()
+                interrupted = self._busy.pop(child, None) is None
+                self._put_back(child, keep=exhaustions < 2 and not run.swollen, replace=not interrupted)
+
+    def _put_back(self, child: Child, *, keep: bool, replace: bool) -> None:
+        if keep and child.usable and len(self._idle) < IDLE_CHILDREN:
+            self._idle.append(child)
+            return
+        child.close()
+        if replace and not self._idle:
+            self._idle.append(Child())
 
     def _borrow(self) -> Child:
         try:
@@ -144,7 +151,8 @@ class Sandbox:
 
 def _out_of_memory(place: str) -> str:
     limit = limits.JOB_MEMORY_BYTES // limits.MIB
-    return f"The job ran out of memory: it may use {limit} MiB. Look for something that grows without end.{place}"
+    advice = "Look for something that grows without end."
+    return f"The job ran out of memory: it may use {limit} MiB. {advice}{place}"
 
 
 @functools.cache

@@ -18,6 +18,7 @@ PART_BYTES = 32 * limits.MIB
 BATCH_BYTES = 1 * limits.MIB
 # By the runtime's estimate of its table's memory.
 SPILL_WEIGHT = 192 * limits.MIB
+SWOLLEN_WEIGHT = 64 * limits.MIB
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Reduced:
 
 
 def choose_parts(output_bytes: float, cores: int) -> int:
-    """How many parts to cut this much map output into: enough for every core, and small enough not to spill."""
+    """The parts to cut this much map output into: enough for every core, and too small to spill."""
     if output_bytes <= ONE_PART_BYTES:
         return 1
     cores = max(cores, 1)
@@ -59,7 +60,9 @@ def reduce_segments(run: Run, segments: Iterable[bytes], out: IO[bytes]) -> Redu
             spills[-1].seek(0)
 
         for number, batch in enumerate(_batches(segments)):
-            if run.ask("gather", batch, first=number == 0)["weight"] > SPILL_WEIGHT:
+            weight = run.ask("gather", batch, first=number == 0)["weight"]
+            run.swollen |= weight > SWOLLEN_WEIGHT
+            if weight > SPILL_WEIGHT:
                 spill()
         rows = 0
         if spills:

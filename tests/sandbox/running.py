@@ -12,6 +12,10 @@ from apps.sandbox.shuffle import merge_parts, reduce_part
 from apps.sandbox.work import JobError, Piece, Program
 
 SUM = "\nfunction combine(a, b) { return a + b; }"
+# (func (export "add") (param i32 i32) (result i32) local.get 0 local.get 1 i32.add) and one page of memory.
+ADDER = bytes.fromhex(
+    "0061736d0100000001070160027f7f017f0302010005030100010707010361646400000a09010700200020016a0b"
+)
 
 
 def chunk_of(lines, format="lines", columns=None, first=0):

@@ -7,15 +7,11 @@ import pytest
 
 from apps.sandbox.outputs import summarize
 from apps.sandbox.work import Program
-from tests.sandbox.running import SUM, answer, chunk_of, chunks_of, failure, mapped, numbers, value_of
+from tests.sandbox.running import ADDER, SUM, answer, chunk_of, chunks_of, failure, mapped, numbers, value_of
 
 ECHO = "function map(record, emit, context) { emit(context.line, record); }"
 BY_PARITY = "function map(line, emit) { emit(line % 2, line); }\n"
 DIGITS = chunks_of(list("123456"), 4)
-# (func (export "add") (param i32 i32) (result i32) local.get 0 local.get 1 i32.add) and one page of memory.
-ADDER = bytes.fromhex(
-    "0061736d0100000001070160027f7f017f0302010005030100010707010361646400000a09010700200020016a0b"
-)
 
 
 def test_a_line_is_one_record_whatever_it_holds():
@@ -56,7 +52,9 @@ def test_names_of_built_in_properties_are_keys_like_any_other():
 
 
 def test_keys_differ_by_type_but_zero_has_no_sign():
-    code = "function map(_, emit) { for (const key of [1, '1', [1], ['1'], '[1]', 0, -0, [0], [-0]]) emit(key, 1); }"
+    code = """function map(_, emit) {
+      for (const key of [1, '1', [1], ['1'], '[1]', 0, -0, [0], [-0]]) emit(key, 1);
+    }"""
     assert answer(code + SUM) == [(0, 2), (1, 1), ("1", 1), ("[1]", 1), ([0], 2), ([1], 1), (["1"], 1)]
 
 
@@ -108,7 +106,9 @@ def test_a_job_may_add_to_the_built_in_prototypes():
 
 
 def test_the_context_has_the_parameters_and_the_place():
-    code = "function map(line, emit, c) { emit(line, [c.params.size, c.params.toString ?? null, c.file, c.line]); }"
+    code = """function map(line, emit, c) {
+      emit(line, [c.params.size, c.params.toString ?? null, c.file, c.line]);
+    }"""
     found = answer(code, chunk_of(["a"], first=40), params={"size": "3"})
     assert found == [("a", ["3", None, "data.txt", 41])]
 

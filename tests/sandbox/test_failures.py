@@ -65,9 +65,9 @@ def test_a_failure_in_combine_names_the_key(chunks, body):
     assert 'the key "k"' in message
 
 
-@pytest.mark.parametrize("body", ["return [undefined];", "return new Map();", "throw 1;", "values.x.y;"])
+@pytest.mark.parametrize("body", ["return [undefined];", "return new Map();", "throw 1;", "v.x.y;"])
 def test_a_failure_in_reduce_names_the_key(body):
-    code = f"function map(n, emit) {{ emit([n], n); }}\nfunction reduce(key, values) {{ if (key[0]) {{ {body} }} }}"
+    code = f"function map(n, emit) {{ emit([n], n); }}\nfunction reduce(k, v) {{ if (k[0]) {{ {body} }} }}"
     message = failure(code, numbers(2))
     assert "in reduce, at line 2 of the job" in message
     assert message.endswith("on the key [1]")
@@ -114,7 +114,7 @@ def short_limit(monkeypatch):
     ("statements", "line"),
     [
         (
-            "for (let i = 0; i < 9; i++);\n  while (true) {\n    for (let j = 0; j < 99; j++) line.length;\n  }",
+            "for (let i = 0; i < 9; i++);\n  while (true) {\n    for (let j = 0; j < 99; j++);\n  }",
             4,
         ),
         ("for (let i = 0; i < 9; i++);\n  /^(a+)+\\1$/.test('a'.repeat(99) + 'b');", 4),
@@ -221,3 +221,9 @@ def test_too_many_values_for_one_key_are_refused(monkeypatch, limit, size):
     message = failure(code, numbers(1000), numbers(1000))
     assert "the most that reduce can be given" in message
     assert message.endswith('the key "all"')
+
+
+def test_a_child_is_replaced_after_many_programs(small_sandbox, monkeypatch):
+    monkeypatch.setattr("apps.sandbox.child.LOADS_A_CHILD", 2)
+    pids = [small_sandbox.run(Program("function map() {}"), lambda run: run.child.pid) for _ in range(4)]
+    assert pids[0] == pids[1] != pids[2] == pids[3]

@@ -18,10 +18,8 @@ COUNT = Program("function map(line, emit) { emit(line.trim(), 1); }" + SUM, key=
 
 
 def test_a_job_has_no_host_apis():
-    names = (
-        "Deno process require fetch WebSocket Worker setTimeout queueMicrotask localStorage openRealm".split()
-    )
-    assert value_of(f"{names}.filter((name) => name in globalThis)") == []
+    names = "Deno process require fetch WebSocket Worker setTimeout queueMicrotask localStorage openRealm"
+    assert value_of(f"'{names}'.split(' ').filter((name) => name in globalThis)") == []
 
 
 def test_everything_that_a_job_can_get_hold_of_belongs_to_its_own_context():
@@ -66,7 +64,8 @@ def test_the_child_itself_has_no_permissions(tmp_path, monkeypatch):
     (tmp_path / "sandbox.js").write_text(f"""
         const kinds = ["read", "write", "net", "env", "run", "ffi", "sys", "import"];
         const granted = kinds.filter((name) => Deno.permissions.querySync({{name}}).state === "granted");
-        try {{ granted.push(Deno.readTextFileSync({str(secret)!r})); }} catch (error) {{ granted.push(error.name); }}
+        try {{ granted.push(Deno.readTextFileSync({str(secret)!r})); }}
+        catch (error) {{ granted.push(error.name); }}
         try {{ granted.push(Function("return 'eval'")()); }} catch (error) {{ granted.push(error.name); }}
         console.error(granted.join());
         Deno.stdin.readSync(new Uint8Array(1));""")

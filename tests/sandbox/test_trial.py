@@ -13,7 +13,8 @@ def tried(code, *chunks, seconds=60, **settings):
 
 
 def folding(value, fold):
-    return f"function map(line, emit) {{ const n = Number(line); emit(0, {value}); }}\nconst combine = (a, b) => {fold};"
+    return f"""function map(line, emit) {{ const n = Number(line); emit(0, {value}); }}
+        const combine = (a, b) => {fold};"""
 
 
 def test_a_trial_shows_the_answer_the_log_and_the_counters_once():
@@ -77,7 +78,7 @@ def test_rounding_order_and_mutation_are_not_taken_for_it(value, fold):
     "code",
     [
         "let n = 0; function map(line, emit) { emit(n++, line); }",
-        "const seen = new Set(); function map(line, emit) { if (!seen.has(line)) emit(line, 1); seen.add(line); }",
+        "const seen = new Set(); function map(x, emit) { if (!seen.has(x)) emit(x, 1); seen.add(x); }",
         "function map(line, emit) { emit(line, Date.now()); }",
     ],
 )

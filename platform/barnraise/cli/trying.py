@@ -44,7 +44,7 @@ def try_job(
     by: o.By = None,
     csv: o.Csv = False,
 ) -> None:
-    """Run a whole job here, with no server, and print its answer. Whatever the audience, nothing is shared."""
+    """Run a whole job here, with no server and no volunteers, and print its answer."""
     o.require_one_source(**{"FILE...": files or None, "--range": records})
     reading = o.read_options(format, encoding, delimiter, header_line, pad_rows, chunk_size)
     if reading and not files:
