@@ -50,9 +50,6 @@ class JobAdmin(admin.ModelAdmin[Job]):
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [*self.list_display, "owner"] if request.user.is_superuser else list(self.list_display)
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Jobs"})
-
     @admin.display(description="State", ordering="state")
     def status(self, job: Job) -> str:
         return format_html('<span class="pill {}">{}</span>', job.state, job.get_state_display())

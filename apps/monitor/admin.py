@@ -20,7 +20,7 @@ from apps.jobs.lifecycle import amend_job
 from apps.jobs.models import Job
 from apps.monitor.answer_page import answer_page
 from apps.monitor.entries import describe_entry
-from apps.monitor.panels import figures_of
+from apps.monitor.panels import measure, panels_of
 from barnraise.errors import Refusal
 
 
@@ -42,7 +42,8 @@ class MonitoredJobAdmin(JobAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         job = self._job(request, object_id)
-        return self._page(request, job, "monitor", figures=figures_of(job, request.user, now=timezone.now()))
+        panels = panels_of(job, measure(job, request.user, now=timezone.now()))
+        return self._page(request, job, "monitor", panels=panels)
 
     def entry_view(self, request: HttpRequest, object_id: int) -> HttpResponse:
         job, number = self._job(request, object_id), request.GET.get("number", "")

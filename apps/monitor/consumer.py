@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from apps.jobs.access import jobs_of
 from apps.jobs.cells import cells_of
 from apps.jobs.models import Job
 from apps.monitor.differences import changes_between
-from apps.monitor.panels import figures_of
+from apps.monitor.panels import measure, panels_of
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +33,22 @@ TICK_SECONDS = 0.25
 HEARTBEAT_SECONDS = 5
 # A part of the page rests this many times as long as it took, so a huge job cannot hog the database.
 REST_FACTOR = 15
+LONGEST_REST_SECONDS = 5
 
 
 @dataclass
-class Paced:
-    read: Callable[[Job], Update]
+class Pace:
+    """When a costly read is next due."""
+
     least_rest: float
     due: float = 0
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        ended = time.monotonic()
+        self.due = ended + min(max((ended - began) * REST_FACTOR, self.least_rest), LONGEST_REST_SECONDS)
 
 
 class Watch:
@@ -48,8 +58,9 @@ class Watch:
         self.job_id, self.session_key = job_id, session_key
         self.stage: object = None
         self.cells: str | None = None
-        self.figures: Update = {}
-        self.parts = [Paced(self._read_cells, 0), Paced(self._read_figures, 1)]
+        self.panels: Update = {}
+        self.measured: dict[str, Any] = {}
+        self.cells_pace, self.measures_pace = Pace(0), Pace(1)
 
     def admit(self) -> bool:
         """Read afresh, because a socket outlives a sign-out or a lost role."""
@@ -64,25 +75,21 @@ class Watch:
         if job is None:
             return []
         moved, self.stage = self.stage != (job.state, job.finished_at), (job.state, job.finished_at)
-        updates = []
-        for part in self.parts:
-            began = time.monotonic()
-            if moved or (began >= part.due and job.state not in Job.ENDED):
-                updates.append(part.read(job))
-                ended = time.monotonic()
-                part.due = ended + max(part.least_rest, (ended - began) * REST_FACTOR)
-        return [update for update in updates if update]
-
-    def _read_cells(self, job: Job) -> Update:
-        old, new = self.cells, cells_of(job)
-        self.cells = new
-        return (
-            {} if old == new else {"cells": {"total": len(new), "changes": changes_between(old or "", new)}}
-        )
-
-    def _read_figures(self, job: Job) -> Update:
-        old, self.figures = self.figures, figures_of(job, self.user, now=timezone.now())
-        return {name: figure for name, figure in self.figures.items() if (name, figure) not in old.items()}
+        if not moved and (job.state in Job.ENDED or time.monotonic() < self.cells_pace.due):
+            return []
+        with self.cells_pace.reading():
+            cells = cells_of(job)
+        if moved or time.monotonic() >= self.measures_pace.due:
+            with self.measures_pace.reading():
+                self.measured = measure(job, self.user, now=timezone.now())
+        panels = panels_of(job, self.measured)
+        # The cells go in a message of their own, because the largest grid nearly fills one.
+        grid = {"total": len(cells), "changes": changes_between(self.cells or "", cells)}
+        updates = [{"cells": grid}] if cells != self.cells else []
+        if changed := {name: new for name, new in panels.items() if (name, new) not in self.panels.items()}:
+            updates.append(changed)
+        self.cells, self.panels = cells, panels
+        return updates
 
 
 class MonitorConsumer(AsyncJsonWebsocketConsumer):

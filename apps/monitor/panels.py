@@ -12,6 +12,7 @@ from apps.dispatch.scan import describe_scan
 from apps.jobs.access import jobs_of
 from apps.jobs.forecast import seconds_left
 from apps.jobs.models import Job
+from apps.jobs.schedule import next_chunk, unscanned
 from apps.monitor.shares import mismatches_of, shares_of
 from apps.monitor.throughput import history_of, rates_of
 
@@ -20,33 +21,35 @@ PANELS = ("heading", "notices", "progress", "sidebar", "findings")
 SHOWN = 20
 
 
-def figures_of(job: Job, user: User | AnonymousUser, *, now: datetime) -> dict[str, Any]:
-    scan = describe_scan(job)
-    own = set(jobs_of(user).filter(pk__in=[rider.pk for rider in scan.riders]).values_list("pk", flat=True))
-    context = {
-        "job": job,
+def measure(job: Job, user: User | AnonymousUser, *, now: datetime) -> dict[str, Any]:
+    """The figures that take queries over the job's attempts, and so are read less often than its cells."""
+    riders = describe_scan(job).riders
+    own = set(jobs_of(user).filter(pk__in=[rider.pk for rider in riders]).values_list("pk", flat=True))
+    return {
         "perms": PermWrapper(user),
         "waiting": why_waiting(job, now=now),
         "seconds_left": seconds_left(job, now=now),
-        "seconds_run": ((job.finished_at or now) - job.started_at).total_seconds()
-        if job.started_at
-        else None,
+        "seconds_run": job.started_at and ((job.finished_at or now) - job.started_at).total_seconds(),
         "rates": rates_of(job, now=now),
-        "shares": shares_of(job),
-        "cursor": scan.cursor,
+        "history": history_of(job, now=now),
+        "shares": (shares := shares_of(job)),
+        "computed": sum(share.computed for share in shares),
         # A shared dataset carries other owners' jobs too, whose names are not this user's to read.
-        "riders": [rider for rider in scan.riders if rider.pk in own][:SHOWN],
-        "other_riders": len(scan.riders) - len(own),
-        "counters": sorted(job.counters.items())[:SHOWN],
-        "mismatches": mismatches_of(job)[:SHOWN],
-        "skipped": job.skipped[:SHOWN],
+        "riders": [rider for rider in riders if rider.pk in own][:SHOWN],
+        "other_riders": len(riders) - len(own),
+        "mismatches": list(mismatches_of(job)[:SHOWN]),
     }
+
+
+def panels_of(job: Job, measured: dict[str, Any]) -> dict[str, Any]:
+    """Each panel's HTML by name, the throughput chart, and the cell at the scan's cursor."""
+    cursor = next_chunk(job) if job.state == Job.State.RUNNING else None
+    next_cells = unscanned(job).filter(chunk_number=cursor).values_list("number", flat=True)
+    context = {**measured, "job": job, "cursor": cursor, "skipped": job.skipped[:SHOWN]}
+    context["counters"] = sorted(job.counters.items())[:SHOWN]
     panels = {name: render_to_string(f"monitor/panels/{name}.html", context) for name in PANELS}
-    return {**panels, "throughput": history_of(job, now=now), "cursor": _first_cell(job, scan.cursor)}
-
-
-def _first_cell(job: Job, chunk_number: int | None) -> int | None:
-    if chunk_number is None or job.entry_records is None:
-        return chunk_number
-    entries = job.entries.filter(chunk_number__gte=chunk_number).order_by("number")
-    return entries.values_list("number", flat=True).first()
+    return {
+        **panels,
+        "throughput": measured["history"],
+        "cursor": None if cursor is None else next_cells.first(),
+    }

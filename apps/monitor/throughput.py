@@ -64,11 +64,11 @@ def history_of(job: Job, *, now: datetime) -> dict[str, Any] | None:
         }
         for who in SUMS
     ]
-    x = [(start + step).timestamp() for start in starts]
+    x = [(start + step - job.started_at).total_seconds() for start in starts]
     return {
         "kind": "line",
         "title": "Records a second",
-        "xScale": "time",
+        "xLabel": "seconds since the start",
         "x": x,
         "series": series,
         "height": 170,

@@ -11,7 +11,7 @@ from apps.datasets.models import Dataset
 from apps.jobs.cells import cells_of
 from apps.jobs.lifecycle import cancel_job
 from apps.jobs.models import Attempt, Job, ServerWorker
-from apps.monitor.panels import figures_of
+from apps.monitor.panels import measure, panels_of
 from apps.monitor.shares import Share, shares_of
 from apps.monitor.templatetags.figures import compact, share_of
 from apps.monitor.throughput import Rates, history_of, rates_of
@@ -39,6 +39,10 @@ def attempt(job, number, by, outcome, at=None, **fields):
     return Attempt.objects.create(
         job=job, entry=entry, by=by, outcome=outcome, **{"records": 1} | times | fields
     )
+
+
+def panels_for(job, user):
+    return panels_of(job, measure(job, user, now=timezone.now()))
 
 
 def keys_in(page):
@@ -107,8 +111,8 @@ def test_shares_and_mismatches_name_who_did_what(job, admin_user):
     attempt(job, 2, "anonymous", "rejected", volunteer=volunteer)
     assert shares_of(job) == [Share("Anonymous volunteers", 2, 1), Share("The server", 1, 1)]
     link = f"/admin/volunteers/volunteer/{volunteer.pk}/change/"
-    assert link in figures_of(job, admin_user, now=timezone.now())["findings"]
-    assert link not in figures_of(job, job.owner, now=timezone.now())["findings"]
+    assert link in panels_for(job, admin_user)["findings"]
+    assert link not in panels_for(job, job.owner)["findings"]
 
 
 def test_throughput_counts_accepted_records_by_who_computed_them(job):
@@ -129,7 +133,7 @@ def test_a_rider_of_another_owner_is_counted_but_not_named(job):
     make_job(WORD_COUNT, job.dataset, name="Mine too")
     make_job(WORD_COUNT, job.dataset, name="Theirs", owner=other)
     Job.objects.update(record_ms=1)
-    sidebar = figures_of(Job.objects.get(pk=job.pk), job.owner, now=timezone.now())["sidebar"]
+    sidebar = panels_for(Job.objects.get(pk=job.pk), job.owner)["sidebar"]
     assert "Mine too" in sidebar
     assert "1 job of other owners" in sidebar
     assert "Theirs" not in sidebar
