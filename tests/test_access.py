@@ -31,7 +31,7 @@ PRIVATE = "s3cret"
 COMMENT = "a private comment"
 
 PUBLIC = [
-    *("/", "/embed.js", "/healthz", "/admin/login/", "/api/v1/", "/api/v1/schema/"),
+    *("/", "/embed.js", "/healthz", "/admin/login/", "/sign-in/", "/api/v1/", "/api/v1/schema/"),
     *("/snake/", "/snake/start/", "/snake/scores/", "/survey/questions/", "/survey/forget/"),
     *(f"/volunteer/{name}/" for name in ("activity", "frame", "offer", "check-in", "withdraw", "forget")),
 ]

@@ -66,7 +66,8 @@ def test_a_request_that_may_have_made_a_job_is_never_sent_twice(scripted):
 
 def test_waiting_for_a_job_outlasts_a_restart(scripted, monkeypatch):
     monkeypatch.setattr(following, "QUIET_SECONDS", 0)
-    running, done = (reply(b'{"state": "%b", "waiting": ""}' % state) for state in (b"running", b"done"))
+    job = {"waiting": "", "chunks": {"done": 0, "total": 1}, "seconds_left": None}
+    running, done = (reply(json.dumps({**job, "state": state}).encode()) for state in ("running", "done"))
     client = scripted(running, HANG_UP, reply(b"", 503), done)
     assert following.await_end(client, 1)["state"] == "done"
 
