@@ -70,7 +70,7 @@ def main() -> None:
         print("| Run | Took | Try's estimate | Time left at half way |\n|---|---|---|---|")
         report("Server alone", 23, 0)
         with sync_playwright() as play, volunteer(launch_chromium(play), stack, trusted=True, effort=100):
-            report("One volunteer, constants assumed", 15, 1)
+            report("One volunteer, constants assumed", 11, 1)
             report("One volunteer, constants fitted", 23, 1)
 
 

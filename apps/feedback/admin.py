@@ -12,8 +12,8 @@ from django.urls import URLPattern, path
 from apps.feedback.models import Answer, Comment
 from apps.feedback.review import summary_of, write_csv
 
-GIVEN = ["created_at", "site", "part", "smoothness", "opinion", "comment"]
-MEASURED = ["browser", "browser_version", "system", "effort", "frame_rate"]
+GIVEN = ("created_at", "site", "part", "smoothness", "opinion", "comment")
+MEASURED = ("browser", "browser_version", "system", "effort", "frame_rate")
 
 
 class ReviewAdmin(admin.ModelAdmin[Answer]):
@@ -69,7 +69,7 @@ class AnswerAdmin(ReviewAdmin):
 
 @admin.register(Comment)
 class CommentAdmin(ReviewAdmin):
-    list_display = ["created_at", "comment", "site", "part", "review", "note"]
+    list_display = ["created_at", "comment", "part", "review", "note"]
     list_editable = ["review", "note"]
     list_filter = ["review", *AnswerAdmin.list_filter]
     actions = ["mark_reviewed", "flag"]

@@ -1,7 +1,7 @@
 """Fits the cost model's constants to what this installation has done."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from apps.jobs.cost_model import Installation
 from apps.jobs.models import Attempt, Job, ServerWorker
-from apps.jobs.samples import Run, grouped, latest_runs, timed, usual_ms
+from apps.jobs.samples import LEAST_MS, Run, grouped, latest_runs, timed, usual_ms
+from apps.jobs.schedule import shared_ms
 from barnraise.limits import MIB
 
 SAMPLE = 3000
@@ -47,7 +48,11 @@ def _fitted_in(period: int) -> Installation:
     # Apart, so that one large job on the server cannot push all that is known of volunteers out.
     helped = latest_runs(Job.objects.filter(done_by_volunteers__gt=0), SAMPLE)
     unhelped = latest_runs(Job.objects.filter(done_by_volunteers=0), SAMPLE // 10)
-    return fit(assumed, helped + unhelped, reduce_times(Job.objects.all()))
+    jobs = (
+        Job.objects.filter(pk__in={run.job for run in helped}).select_related("dataset").defer("code", "log")
+    )
+    on_server = {job.pk: job.record_ms + shared_ms(job.dataset) for job in jobs}
+    return fit(assumed, helped + unhelped, reduce_times(Job.objects.all()), on_server)
 
 
 def reduce_times(jobs: QuerySet[Job]) -> list[tuple[int, float]]:
@@ -61,21 +66,25 @@ def reduce_times(jobs: QuerySet[Job]) -> list[tuple[int, float]]:
     ]
 
 
-def fit(assumed: Installation, runs: Sequence[Run], reduces: Sequence[tuple[int, float]]) -> Installation:
+def fit(
+    assumed: Installation,
+    runs: Sequence[Run],
+    reduces: Sequence[tuple[int, float]],
+    on_server: Mapping[int, float],
+) -> Installation:
+    """`on_server` has, for each job, the milliseconds that a record costs a core of the server."""
     by_server = [run for run in timed(runs) if run.volunteer is None]
     by_volunteers = [run for run in timed(runs) if run.volunteer is not None]
-    on_server = usual_ms(by_server, lambda run: run.compute_ms)
     batches = grouped(by_server, lambda run: (run.host, run.leased)).values()
-    evidence = {
-        "entry_seconds": [_overhead_each(batch) for batch in batches],
-        "slowdown": [
-            run.compute_ms / run.records / on_server[run.job] for run in by_volunteers if run.job in on_server
-        ],
-        "downlink": [run.served / run.request * 1000 for run in by_volunteers if run.served and run.request],
-    }
-    found: dict[str, Any] = {
-        name: median(seen) for name, seen in evidence.items() if len(seen) >= FEWEST_RUNS
-    }
+    compared = [run for run in by_volunteers if on_server.get(run.job)]
+    downloads = [run for run in by_volunteers if run.served and (run.request or 0) >= LEAST_MS]
+    found: dict[str, Any] = {}
+    if len(batches) >= FEWEST_RUNS:
+        found["entry_seconds"] = median(map(_overhead_each, batches))
+    if len(compared) >= FEWEST_RUNS:
+        found["slowdown"] = _usual(compared, lambda run: run.compute_ms / run.records / on_server[run.job])
+    if len(downloads) >= FEWEST_RUNS:
+        found["downlink"] = _usual(downloads, lambda run: run.served / run.transfer_ms * 1000)
     if small := [seconds for size, seconds in reduces if size < MIB]:
         found["finish_seconds"] = median(small)
     if large := [size / seconds for size, seconds in reduces if size >= 8 * MIB]:
@@ -86,6 +95,11 @@ def fit(assumed: Installation, runs: Sequence[Run], reduces: Sequence[tuple[int,
         if (fastest := max(load.served for load in loads)) > assumed.uplink:
             found["uplink"] = fastest
     return replace(assumed, **found, measured=frozenset(found))
+
+
+def _usual(runs: Sequence[Run], measure: Callable[[Run], float]) -> float:
+    """One vote a volunteer, however many results they sent."""
+    return median(median(map(measure, own)) for own in grouped(runs, lambda run: run.volunteer).values())
 
 
 def _overhead_each(batch: Sequence[Run]) -> float:
@@ -107,7 +121,7 @@ def fit_damping(loads: Sequence[Load]) -> dict[str, float]:
 
 def loads_of(runs: Sequence[Run]) -> list[Load]:
     """Throughput in bands of 1, 2, 3-4, 5-8... volunteers. Each run is spread over its lease."""
-    runs = [run for run in runs if run.wall_seconds > 0]
+    runs = [run for run in runs if run.wall_seconds * 1000 >= LEAST_MS]
     usual = usual_ms(runs, lambda run: run.compute_ms + run.transfer_ms)
     changes = [(moment, step, 0.0, 0.0, 0.0) for moment, step in _comings_and_goings(runs)]
     for run in runs:

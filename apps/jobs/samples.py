@@ -12,6 +12,8 @@ from apps.jobs.models import Attempt, Job
 RESULTS = frozenset(
     {Attempt.Outcome.RETURNED.value, Attempt.Outcome.ACCEPTED.value, Attempt.Outcome.CONFIRMED.value}
 )
+# No clock is finer, and a stranger's smaller figure would divide to zero.
+LEAST_MS = 0.001
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -69,7 +71,7 @@ def latest_runs(jobs: QuerySet[Job], size: int) -> list[Run]:
 
 def timed(runs: Iterable[Run]) -> list[Run]:
     """Those whose timings count. A result that the server contradicted says nothing about speed."""
-    return [run for run in runs if run.outcome in RESULTS and run.records and run.compute_ms > 0]
+    return [run for run in runs if run.outcome in RESULTS and run.records and run.compute_ms >= LEAST_MS]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -20,7 +20,6 @@ export interface Chart {
   series: Series[];
   xLabel?: string;
   yLabel?: string;
-  xScale?: "log" | "time";
   height?: number;
 }
 
@@ -81,12 +80,12 @@ function dataOf({ kind, x, series }: Chart): uPlot.AlignedData {
 }
 
 function optionsOf(current: () => Chart): Omit<uPlot.Options, "width" | "height"> {
-  const { kind, series, xLabel, yLabel, xScale } = current();
+  const { kind, series, xLabel, yLabel } = current();
   const bars = kind === "bars";
   const font = `11px ${getComputedStyle(document.body).fontFamily}`;
   const grid = { stroke: themeColour("--hairline-color"), width: 1 };
   const axis = { stroke: themeColour("--body-quiet-color"), font, labelFont: font, labelSize: 18, grid };
-  const numbers = (_: uPlot, ticks: number[]) => ticks.map((tick) => tick == null ? "" : short.format(tick));
+  const numbers = (_: uPlot, ticks: number[]) => ticks.map((tick) => short.format(tick));
   const names = (plot: uPlot, ticks: number[]) => {
     const letters = Math.max(Math.floor(plot.width / ticks.length / 7), 5);
     const cut = (name: string) => name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
@@ -111,19 +110,16 @@ function optionsOf(current: () => Chart): Omit<uPlot.Options, "width" | "height"
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: {
-      x: bars
-        ? { time: false, range: () => [-0.5, current().x.length - 0.5] }
-        : { time: xScale === "time", ...xScale === "log" && { distr: 3, log: 2 } },
+      x: bars ? { time: false, range: () => [-0.5, current().x.length - 0.5] } : { time: false },
       y: { range: (_, low, high) => [Math.min(low ?? 0, 0) * 1.05, Math.max(high ?? 0, 0) * 1.05 || 1] },
     },
     axes: [
       {
         ...axis,
         label: xLabel,
-        size: xScale === "time" ? 40 : 26,
+        size: 26,
         ticks: { show: false },
         ...bars && { values: names, incrs: whole, space: 34, grid: { show: false } },
-        ...!bars && xScale !== "time" && { values: xScale === "log" ? numbers : undefined },
       },
       {
         ...axis,
@@ -139,7 +135,7 @@ function optionsOf(current: () => Chart): Omit<uPlot.Options, "width" | "height"
 }
 
 /** The legend, which also gives the figures under the pointer. */
-function keyOf({ x, series, xScale }: Chart, index?: number | null): HTMLElement[] {
+function keyOf({ x, series }: Chart, index?: number | null): HTMLElement[] {
   if (index == null && series.length === 1) return [];
   const items = series.map(({ name, values }, place): HTMLElement => {
     const [item, swatch] = [document.createElement("span"), document.createElement("i")];
@@ -149,6 +145,5 @@ function keyOf({ x, series, xScale }: Chart, index?: number | null): HTMLElement
     return item;
   });
   if (index == null) return items;
-  const at = xScale === "time" ? new Date(Number(x[index]) * 1000).toLocaleTimeString() : String(x[index]);
-  return [...items, Object.assign(document.createElement("strong"), { textContent: at })];
+  return [...items, Object.assign(document.createElement("strong"), { textContent: x[index] })];
 }

@@ -121,7 +121,7 @@ def test_the_fit_recovers_the_contention_that_made_the_runs():
         for size in (1, 2, 4, 8)
         for r in crowd_of(size, start=1000 * size, each=2 * (1 + 0.25 * (size - 1)))
     ]
-    fitted = fit(HERE, runs, [])
+    fitted = fit(HERE, runs, [], {})
     assert (fitted.pace, fitted.contention, fitted.largest_crowd) == (approx(0.5), approx(0.25), 8)
 
 
@@ -132,13 +132,15 @@ def test_one_wild_band_does_not_move_the_fit():
 
 def test_constants_are_medians_so_a_liar_cannot_set_them():
     server = [run(volunteer=None, host="a", leased=n, finished=n + 0.15) for n in range(5)]
-    honest = [run(map=300, request=500, served=1000) for _ in range(4)]
+    honest = [run(volunteer=n, map=300, request=500, served=1000) for n in (2, 3)]
     liar = run(map=1e9, request=0.001, served=1000)
-    fitted = fit(HERE, [*server, *honest, liar], [(10, 0.5), (10, 0.7), (10, 9), (40_000_000, 4)])
+    fitted = fit(
+        HERE, [*server, *honest, *[liar] * 50], [(10, 0.5), (10, 0.7), (10, 9), (40_000_000, 4)], {1: 1.0}
+    )
     assert (fitted.slowdown, fitted.downlink, fitted.entry_seconds) == approx((3, 2000, 0.05))
     assert (fitted.finish_seconds, fitted.reduce_rate) == (0.7, 10e6)
 
 
 def test_with_no_history_nothing_is_called_measured():
-    assert fit(HERE, [], []) == HERE
+    assert fit(HERE, [], [], {}) == HERE
     assert HERE.measured == frozenset()

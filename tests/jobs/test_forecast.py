@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from apps.jobs import forecast
-from apps.jobs.calibration import reduce_times
+from apps.jobs.calibration import _fitted_in, reduce_times
 from apps.jobs.cost_model import Installation
 from apps.jobs.forecast import estimate_job, estimate_trial, seconds_left, would_miss
 from apps.jobs.models import Attempt, Job
@@ -86,6 +86,14 @@ def test_try_and_the_prepared_job_get_the_same_estimate():
     trial = try_job(job, {})
     job.record_ms = trial.record_ms
     assert estimate_trial(job, trial).server.seconds == approx(estimate_job(job).server.seconds)
+
+
+def test_volunteers_are_measured_against_the_preflight_when_the_server_computes_nothing():
+    job, visit = past_job(record_ms=1000, done_by_volunteers=5), make_visit()
+    for number in range(5):
+        past_attempt(job, number, leased=3 * number, finished=3 * number + 3, visit=visit, map_ms=1500)
+    fitted = _fitted_in(-1)
+    assert (fitted.slowdown, fitted.pace, fitted.largest_crowd) == (near(1.5), near(0.5), 1)
 
 
 def test_reduce_time_runs_from_the_last_result_to_the_answer():

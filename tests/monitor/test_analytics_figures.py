@@ -1,9 +1,13 @@
 """Every expected value here is worked out on paper, or by a plainer method than the product's."""
 
-from hypothesis import given
+import math
+
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pytest import approx
 
+from apps.jobs.calibration import fit
+from apps.jobs.cost_model import Installation, Work, with_volunteers
 from apps.monitor.analytics.figures import Tally, cohorts, distribution, kinds_of, tally, workers_of
 from tests.history import run
 
@@ -26,16 +30,36 @@ def test_with_nothing_ended_there_is_no_failure_rate():
 def test_a_phase_has_its_mean_median_and_histogram():
     spread = distribution([3, 4, 5, 9, 19, 60])
     assert (spread.count, spread.mean, spread.median, spread.worst_twentieth) == (6, approx(100 / 6), 7, 60)
-    assert spread.histogram == {"<5": 2, "<10": 2, "<20": 1, "<50": 0, "<100": 1}
-    assert distribution(range(1, 201)).worst_twentieth == 190
+    empty = {str(start): 0 for start in range(0, 65, 5)}
+    assert spread.histogram == empty | {"0": 2, "5": 2, "15": 1, "60": 1}
+
+
+def test_an_outlier_goes_to_the_last_bin():
+    spread = distribution([*range(1, 200), 1e9])
+    assert (spread.worst_twentieth, spread.median) == (190, 100.5)
+    assert spread.histogram == {"0": 19, **{str(start): 20 for start in range(20, 200, 20)}, "≥200": 1}
 
 
 @given(st.lists(st.floats(0, 1e12), min_size=1))
 def test_a_histogram_holds_every_value_in_a_few_bins(values):
     histogram = distribution(values).histogram
     assert sum(histogram.values()) == len(values)
-    assert histogram.get("<1", 0) == len([value for value in values if value < 1])
-    assert len(histogram) <= 22
+    assert len(histogram) <= 17
+
+
+timings = st.none() | st.floats(0, 1e7)
+
+
+@example([(1, 5.0, 5e-324, 5e-324)] * 5)
+@given(st.lists(st.tuples(st.integers(0, 3), st.floats(0, 60), timings, timings), max_size=30))
+def test_no_timing_that_a_stranger_can_send_breaks_a_figure_or_the_forecast(reports):
+    runs = [
+        run(volunteer=who or None, finished=seconds, request=request, map=ms, records=10**6, served=1000)
+        for who, seconds, request, ms in reports
+    ]
+    assert all(math.isfinite(worker.relative_time) for worker in workers_of(runs))
+    fitted = fit(Installation(cores=2, uplink=1e6), runs, [], {1: 0.001})
+    assert math.isfinite(with_volunteers(Work(100, 100, 100, 1e6, 1e3), fitted, 10).seconds)
 
 
 def test_a_workers_phases_and_variation():

@@ -20,9 +20,11 @@ def damping_curve(loads: Sequence[Load], installation: Installation) -> str:
     crowds = sorted({*measured, *(round(reach ** (step / 24), 1) for step in range(25))})
     ideal = [installation.pace * crowd for crowd in crowds]
     fitted = [work * installation.damping(crowd) for work, crowd in zip(ideal, crowds, strict=True)]
+    # Left to rise, the undamped line would flatten the other two.
+    ceiling = 2 * max(*measured.values(), *fitted)
     series = [
         {"name": "Measured", "values": [measured.get(crowd) for crowd in crowds], "dots": True},
-        {"name": "Undamped", "values": ideal},
+        {"name": "Undamped", "values": [work if work <= ceiling else None for work in ideal]},
         {"name": "The forecast's curve", "values": fitted},
     ]
     labels = {"xLabel": "volunteers at once", "yLabel": "seconds of work a second"}

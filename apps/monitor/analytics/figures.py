@@ -11,7 +11,8 @@ from apps.jobs.models import Attempt
 from apps.jobs.samples import RESULTS, Run, grouped, timed, usual_ms
 
 FAILURES = frozenset({Attempt.Outcome.ERRED, Attempt.Outcome.EXPIRED, Attempt.Outcome.REJECTED})
-EDGES = [step * 10**power for power in range(7) for step in (1, 2, 5)]
+BIN_WIDTHS = [step * 10.0**power for power in range(-1, 12) for step in (1, 2, 5)]
+MOST_BINS = 16
 COHORTS = {"under 0.5": 0.5, "0.5–0.8": 0.8, "0.8–1.25": 1.25, "1.25–2": 2, "2–4": 4, "over 4": math.inf}
 FEWEST_FOR_SPREAD = 4
 
@@ -72,19 +73,18 @@ def tally(runs: Sequence[Run]) -> Tally:
 
 
 def distribution(values: Sequence[float]) -> Distribution | None:
-    """The bins grow 1, 2, 5, 10..., so one absurd timing adds a few empty bins and flattens nothing."""
+    """The slowest twentieth share one last bin, so that an absurd timing cannot flatten the others."""
     if not values:
         return None
     ordered = sorted(values)
-    bins = Counter(bisect_right(EDGES, value) for value in ordered)
-    histogram = {_bin_name(index): bins[index] for index in range(min(bins), max(bins) + 1)}
     high = ordered[math.ceil(0.95 * len(ordered)) - 1]
+    width = next(width for width in BIN_WIDTHS if high < width * MOST_BINS)
+    last = int(high / width) + 1
+    bins = Counter(min(int(value / width), last) for value in ordered)
+    histogram = {f"{index * width:g}": bins[index] for index in range(last)}
+    if bins[last]:
+        histogram[f"≥{last * width:g}"] = bins[last]
     return Distribution(len(ordered), fmean(ordered), median(ordered), high, histogram)
-
-
-def _bin_name(index: int) -> str:
-    edge = EDGES[min(index, len(EDGES) - 1)]
-    return f"{'<' if index < len(EDGES) else '≥'}{edge if edge < 1000 else f'{edge // 1000}k'}"
 
 
 def phase_times(runs: Sequence[Run], phase: str) -> list[float]:

@@ -11,7 +11,7 @@ from apps.jobs.calibration import loads_of, reduce_times, this_installation
 from apps.jobs.cost_model import CROWDS, in_words
 from apps.jobs.forecast import estimate_job
 from apps.jobs.models import Attempt, Job
-from apps.jobs.samples import Run, latest_runs, timed
+from apps.jobs.samples import RESULTS, Run, latest_runs, timed
 from apps.monitor.analytics import figures
 from apps.monitor.analytics.charts import bars, damping_curve
 from apps.volunteers.models import Visit
@@ -25,13 +25,13 @@ FORECAST_JOBS = 5
 def report_on(jobs: QuerySet[Job], *, by: str = "") -> dict[str, Any]:
     """`by` narrows the phases to "volunteers" or to the "server"."""
     runs = latest_runs(jobs, SAMPLE)
-    results = timed(runs)
+    results = [run for run in runs if run.outcome in RESULTS]
     sides = {
         "volunteers": [run for run in results if run.volunteer],
         "server": [run for run in results if not run.volunteer],
     }
     sums = {field: Sum(field, default=0) for field in ("entries_done", "done_by_volunteers", "bytes_served")}
-    loads = loads_of(sides["volunteers"])
+    loads = loads_of(timed(sides["volunteers"]))
     installation = this_installation()
     prepared = jobs.filter(entries_total__gt=0).select_related("dataset").order_by("-pk")
     return {
