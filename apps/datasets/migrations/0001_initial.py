@@ -36,6 +36,12 @@ class Migration(migrations.Migration):
                 ),
                 ("claim", models.UUIDField(editable=False, null=True)),
                 ("claimed_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "lapses",
+                    models.IntegerField(
+                        default=0, editable=False, help_text="Claims in a row that were not given back."
+                    ),
+                ),
                 ("name", models.CharField(max_length=200)),
                 (
                     "audience",
@@ -108,10 +114,6 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="The files are still stored as they came."),
                 ),
                 ("passes", models.IntegerField(default=0, help_text="How often partitioning has begun.")),
-                (
-                    "unfinished_passes",
-                    models.IntegerField(default=0, help_text="Those since the owner last asked."),
-                ),
                 ("upload_size", models.BigIntegerField(default=0)),
                 (
                     "read_size",

@@ -108,6 +108,12 @@ class Migration(migrations.Migration):
                 ),
                 ("claim", models.UUIDField(editable=False, null=True)),
                 ("claimed_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "lapses",
+                    models.IntegerField(
+                        default=0, editable=False, help_text="Claims in a row that were not given back."
+                    ),
+                ),
                 ("name", models.CharField(max_length=200)),
                 ("purpose", models.CharField(blank=True, help_text="Volunteers read this.", max_length=500)),
                 ("code", models.TextField()),
@@ -236,6 +242,12 @@ class Migration(migrations.Migration):
                 ),
                 ("claim", models.UUIDField(editable=False, null=True)),
                 ("claimed_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "lapses",
+                    models.IntegerField(
+                        default=0, editable=False, help_text="Claims in a row that were not given back."
+                    ),
+                ),
                 ("number", models.SmallIntegerField()),
                 (
                     "stored_name",
