@@ -57,7 +57,7 @@ def embed_script(request: HttpRequest) -> HttpResponse:
 def sandbox_frame(request: HttpRequest) -> HttpResponse:
     """Its policy lets it load nothing, so both of its scripts come inline.
 
-    It has no ETag: a 304 would get the site's ordinary policy, which would then replace this one in the cache.
+    It has no ETag: a 304 would get the site's ordinary policy, which would replace this one in the cache.
     """
     worker = json.dumps(bundle_text("job-worker")).replace("<", "\\u003c")
     page = (

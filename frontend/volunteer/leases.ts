@@ -9,7 +9,7 @@ import {
   type ToServer,
 } from "./protocol.ts";
 import { JobFailed, type Mapped, type Sandbox } from "./sandbox.ts";
-import { type Chunk, OverCap, pack, type Transfers, utf8 } from "./transfers.ts";
+import { type Chunk, type Opened, OverCap, pack, type Transfers, utf8 } from "./transfers.ts";
 
 /** A timer cannot be trusted with less. */
 const SHORTEST_REST_MS = 4;
@@ -162,42 +162,46 @@ export class Leases {
   }
 
   async #run({ lease, tasks, chunk }: Ready): Promise<void> {
-    const request = await chunk.chargeRequestMs() / tasks.length;
-    for (const task of tasks) {
-      if (!this.#held.has(task.attempt)) continue;
-      const started = performance.now();
-      this.#computing.add(task);
-      try {
-        const mapped = await this.#compute(task, lease, chunk);
-        const packed = mapped.output.byteLength > INLINE_OUTPUT_BYTES ? await pack(mapped.output) : null;
-        const elapsed = performance.now() - started;
-        const busy = Math.max(0, elapsed - mapped.restMs);
-        this.#computing.delete(task);
-        // The slot does not wait for the upload.
-        this.#deliver(task, mapped, packed, request, busy).catch((error) => this.#fail(task, error));
-        // The worker paces its own loop. This pays for the rest: inflating, copying and packing.
-        const rest = busy / this.#pace.duty - elapsed;
-        if (rest > SHORTEST_REST_MS) await new Promise((resolve) => setTimeout(resolve, rest));
-      } catch (error) {
-        this.#computing.delete(task);
-        this.#fail(task, error);
+    if (!tasks.some(({ attempt }) => this.#held.has(attempt))) return;
+    try {
+      const { text, requestMs, unpackMs } = await chunk.open();
+      // Equal shares, or the first job would look dearer to the server than those that ride with it.
+      const share = { text, requestMs: requestMs / tasks.length, unpackMs: unpackMs / tasks.length };
+      for (const task of tasks) {
+        if (this.#held.has(task.attempt)) {
+          await this.#work(task, lease, share).catch((error) => this.#fail(task, error));
+        }
       }
+    } catch (error) {
+      this.transfers.discard(chunk.id);
+      for (const task of tasks) this.#fail(task, error);
     }
   }
 
-  async #compute(task: Held, { piece }: LeaseMessage, chunk: Chunk): Promise<Mapped> {
+  async #work(task: Held, lease: LeaseMessage, { text, requestMs, unpackMs }: Opened): Promise<void> {
+    const started = performance.now() - unpackMs;
+    const mapped = await this.#compute(task, lease, text);
+    mapped.timings.init += unpackMs;
+    const packed = mapped.output.byteLength > INLINE_OUTPUT_BYTES ? await pack(mapped.output) : null;
+    const elapsed = performance.now() - started;
+    const busy = Math.max(0, elapsed - mapped.restMs);
+    // The slot does not wait for the upload.
+    this.#deliver(task, mapped, packed, requestMs, busy).catch((error) => this.#fail(task, error));
+    // The worker paces its own loop. This pays for the rest: inflating, copying and packing.
+    const rest = busy / this.#pace.duty - elapsed;
+    if (rest > SHORTEST_REST_MS) await new Promise((resolve) => setTimeout(resolve, rest));
+  }
+
+  async #compute(task: Held, { piece }: LeaseMessage, chunk: string): Promise<Mapped> {
     const job = this.#jobs.get(task.job)!;
-    const started = performance.now();
-    const [text, sideFiles] = await Promise.all([chunk.text(), this.#sideFiles(job)]);
-    const unpacking = performance.now() - started;
-    const mapped = await this.sandbox.map(
+    const sideFiles = await this.#sideFiles(job);
+    this.#computing.add(task);
+    return await this.sandbox.map(
       job.id,
       { type: "load", program: job.program, sideFiles },
-      { id: task.attempt, piece, start: task.start, stop: task.stop, chunk: text },
+      { id: task.attempt, piece, start: task.start, stop: task.stop, chunk },
       task.ending.signal,
-    );
-    mapped.timings.init += unpacking;
-    return mapped;
+    ).finally(() => this.#computing.delete(task));
   }
 
   async #deliver(task: Held, mapped: Mapped, packed: ArrayBuffer | null, request: number, busy: number) {

@@ -21,29 +21,34 @@ export function pack(output: ArrayBuffer): Promise<ArrayBuffer> {
   return through(new CompressionStream("gzip"), output);
 }
 
+export interface Opened {
+  text: string;
+  requestMs: number;
+  unpackMs: number;
+}
+
 /** One download, inflated and decoded once for every job and every range that needs it. */
 export class Chunk {
-  #text?: Promise<string>;
-  #uncharged = true;
+  #opened?: Promise<Opened>;
 
   constructor(readonly id: number, readonly download: Promise<Download | null>) {}
 
-  /** The download's time for the first lease that asks, and nothing for later ones. */
-  async chargeRequestMs(): Promise<number> {
-    const ms = (await this.download)?.ms ?? 0;
-    const charged = this.#uncharged ? ms : 0;
-    this.#uncharged = false;
-    return charged;
+  /** The times go to the first lease that asks, as later ones find the work done. */
+  async open(): Promise<Opened> {
+    if (this.#opened) return { ...await this.#opened, requestMs: 0, unpackMs: 0 };
+    return await (this.#opened = this.#unpack());
   }
 
-  text(): Promise<string> {
-    return this.#text ??= this.download.then(async (download) => {
-      try {
-        return download ? utf8.decode(await through(new DecompressionStream("gzip"), download.bytes)) : "";
-      } catch {
-        throw new JobFailed("The chunk could not be unpacked.");
-      }
-    });
+  async #unpack(): Promise<Opened> {
+    const download = await this.download;
+    if (!download) return { text: "", requestMs: 0, unpackMs: 0 };
+    const started = performance.now();
+    try {
+      const text = utf8.decode(await through(new DecompressionStream("gzip"), download.bytes));
+      return { text, requestMs: download.ms, unpackMs: performance.now() - started };
+    } catch {
+      throw new JobFailed("The chunk could not be unpacked.");
+    }
   }
 }
 

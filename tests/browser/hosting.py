@@ -67,7 +67,7 @@ def embedding_site(stack):
 
 
 class Jobs:
-    """Jobs that only volunteers compute, unless told otherwise. Those still running at the end are cancelled."""
+    """Jobs that only volunteers compute, unless told otherwise. The fixture cancels what is left."""
 
     def __init__(self, stack, api, folder):
         self.stack, self.api, self.folder, self.started = stack, api, folder, []

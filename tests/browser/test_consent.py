@@ -11,7 +11,10 @@ from tests.browser.volunteering import press, start_helping, status_of, until, v
 from tests.factories import WORD_COUNT
 from tests.stack import wait_for
 
-IPAD = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Safari/605.1.15"
+IPAD = (
+    "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) "
+    "Version/18.5 Safari/605.1.15"
+)
 ONE_KEY = "function map(n, emit) { emit(0, 1); } function combine(a, b) { return a + b; }"
 CONNECTED = "s.state == 'helping' && !s.reason"
 

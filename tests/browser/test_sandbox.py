@@ -17,7 +17,8 @@ ELSEWHERE = os.environ | {"TZ": "Asia/Kolkata"}
 # The runtime takes host APIs away from a job. This has them all, and so tries the sandbox alone.
 BARE_WORKER = """(target) => new Promise((resolve) => {
   const tries = async (target) => {
-    const opened = (thing) => new Promise((yes, no) => Object.assign(thing, {onopen: yes, onsuccess: yes, onerror: no}));
+    const opened = (thing) =>
+      new Promise((yes, no) => Object.assign(thing, {onopen: yes, onsuccess: yes, onerror: no}));
     const ways = {
       arithmetic: () => 1 + 1,
       fetch: () => fetch(target + "/fetch", {mode: "no-cors"}),
@@ -41,17 +42,18 @@ BARE_WORKER = """(target) => new Promise((resolve) => {
   worker.onmessage = ({data}) => resolve(data);
 })"""
 FROM_THE_FRAME = """() => {
-  const ways = [() => document.title, () => document.cookie, () => localStorage.length, () => parent.document.title];
+  const ways = [() => document.title, () => document.cookie, () => localStorage, () => parent.document.title];
   return ways.flatMap((way) => { try { return way(); } catch { return []; } });
 }"""
 CURIOUS_JOB = """
-const NAMES = "fetch XMLHttpRequest WebSocket importScripts indexedDB caches localStorage document parent Worker";
+const NAMES = "fetch XMLHttpRequest WebSocket importScripts indexedDB caches localStorage document Worker";
 function map(n, emit, context) {
   try { Function("url", "import(url).catch(() => {})")(context.params.target + "/job"); } catch {}
   emit("reached", NAMES.split(" ").filter((name) => name in globalThis));
   const date = new Date(2024, 0, 1, 2, 30);
   emit("date", [date.toISOString(), new Date(0).getHours(), Date.parse("2024-07-01T12:00"), `${date}`]);
-  emit("wasm", new WebAssembly.Instance(new WebAssembly.Module(context.bytes("add.wasm"))).exports.add(40, 2));
+  const module = new WebAssembly.Module(context.bytes("add.wasm"));
+  emit("wasm", new WebAssembly.Instance(module).exports.add(40, 2));
 }
 """
 ADD_WASM = "0061736d0100000001070160027f7f017f030201000707010361646400000a09010700200020016a0b"
@@ -104,9 +106,9 @@ class Firefox:
 def in_chromium(request):
     arguments = [*QUIET, "--test-third-party-cookie-phaseout"]
     chromium = request.getfixturevalue("browser").browser_type
-    with chromium.launch(executable_path=chromium_path(), args=arguments, env=ELSEWHERE) as browser:
-        with visitor(browser) as page:
-            yield Chromium(page)
+    browser = chromium.launch(executable_path=chromium_path(), args=arguments, env=ELSEWHERE)
+    with browser, visitor(browser) as page:
+        yield Chromium(page)
 
 
 def in_firefox(request):

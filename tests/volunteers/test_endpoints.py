@@ -2,7 +2,7 @@ import gzip
 import re
 
 import pytest
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.utils import timezone
 
@@ -29,6 +29,10 @@ class Page(Client):
 
     def tell(self, action, **fields):
         return self.post(f"/volunteer/{action}/", {"site": "" if self.site.own else self.site.key, **fields})
+
+    def submit(self, action, *, form, **fields):
+        csrf = self.get(form).cookies["csrftoken"].value
+        assert self.post(action, {"csrfmiddlewaretoken": csrf, **fields}).url == "/"
 
     def agree(self, **fields):
         return self.tell("agree", purpose=self.site.purpose, **fields).json()["token"]
@@ -124,12 +128,13 @@ def test_junk_in_a_check_in_is_refused(fields):
 
 def test_a_member_is_trusted_until_they_sign_out():
     page = Page()
-    page.force_login(make_user("member", groups=[TRUSTED_VOLUNTEERS]))
+    User.objects.create_user("member", password="a long phrase").groups.add(default_trusted_group())
+    page.submit("/sign-in/", form="/sign-in/", username="member", password="a long phrase")
     token = page.agree()
     page.tell("check-in", token=token)
     visit = make_visit(token)
     assert current_access([visit.pk])[visit.pk].group_ids == {default_trusted_group().pk}
-    page.logout()
+    page.submit("/sign-out/", form="/")
     assert current_access([visit.pk])[visit.pk].group_ids == set()
 
 

@@ -37,9 +37,10 @@ class Standing(admin.SimpleListFilter):
 
 @admin.register(Volunteer)
 class VolunteerAdmin(admin.ModelAdmin[Volunteer]):
-    list_display = ["__str__", "site", "software", "trust", "record", "status", "created_at"]
+    list_display = ["id", "site", "software", "trust", "record", "status", "created_at"]
     list_filter = [Standing, ("site", admin.RelatedOnlyFieldListFilter), "browser", "system"]
     list_select_related = ["site", "user", "invite"]
+    list_display_links = ["id", "software"]
     list_per_page = 50
     search_fields = ["=id", "=network"]
     readonly_fields = [

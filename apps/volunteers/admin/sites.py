@@ -40,7 +40,6 @@ class SiteAdmin(CopyingAdmin[Site]):
     form = SiteForm
     list_display = ["name", "where", "online", "enabled"]
     search_fields = ["name", "origins"]
-    filter_horizontal = ["owners", "managers"]
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Site]:
@@ -62,9 +61,8 @@ class SiteAdmin(CopyingAdmin[Site]):
         listed = self.get_queryset(request).values(db_field.name)
         able = ModelBackend().with_perm(permission)
         people = User.objects.filter(Q(pk__in=able) | Q(pk__in=listed))
-        return super().formfield_for_manytomany(
-            db_field, request, queryset=people.order_by("username"), **kwargs
-        )
+        kwargs |= {"queryset": people.order_by("username"), "widget": forms.CheckboxSelectMultiple}
+        return super().formfield_for_manytomany(db_field, request, **kwargs)
 
     def has_delete_permission(self, request: HttpRequest, obj: Site | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.own)
