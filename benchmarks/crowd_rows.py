@@ -17,16 +17,17 @@ from tests.socket_volunteer import SocketVolunteer, make_tokens
 CROWDS = [1, 4, 16, 64, 256, 1000, 2000]
 COUNT = f'function map(n, emit) {{ emit("entries", 1); }}\n{ADD}'
 
-# No owner can ask for entries this small, so the job is made on the server.
+# Each entry is a chunk and so a lease of its own, which is dispatch's worst case. No owner can ask for that.
 ONE_RECORD_ENTRIES = """
 from apps.datasets.lifecycle import create_range
+from apps.datasets.reading import cutting
 from apps.jobs.lifecycle import submit_job
 from apps.jobs.models import Job
 from django.contrib.auth.models import User
+cutting.RANGE_CHUNK_RECORDS, cutting.RANGE_CHUNKS = 1, {entries}
 owner = User.objects.get(username="admin")
 dataset = create_range(owner, {entries}, audience="public")
-job = Job(owner=owner, dataset=dataset, name="Entries", code={code!r}, audience="public")
-job.server, job.entry_records = "checks-only", 1
+job = Job(owner=owner, dataset=dataset, name="Count", code={code!r}, audience="public", server="checks-only")
 print(submit_job(job).pk)
 """
 

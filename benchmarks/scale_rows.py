@@ -63,7 +63,8 @@ def ten_times_the_entries(bench: Bench) -> None:
         ]
     bench.report(
         f"A job of {many:,} entries with its grid open, against {many // 10:,}",
-        f"**{many_s / few_s:.1f}** times the time ({many_s:.0f} s); largest process {many_bytes / 1e6:.0f} MB "
+        f"**{many_s / few_s:.1f}** times the time ({many_s:.0f} s); "
+        f"largest process {many_bytes / 1e6:.0f} MB "
         f"against {few_bytes / 1e6:.0f} MB; "
         f"the page drew {1000 / statistics.mean(gaps):.0f} frames a second, "
         f"longest gap {max(gaps):.0f} ms",

@@ -18,6 +18,7 @@ from apps.jobs.schedule import ride_together, shared_ms, unscanned
 By, Needs, State = Attempt.By, ScheduleEntry.Needs, ScheduleEntry.State
 
 CHECKS_AT_ONCE = 1000
+WIDEST_LEASE = 32
 VOLUNTEERS_ON_AN_ENTRY = 3
 # No lease holds more than this share of what is left of a job, so that its last leases end together.
 LARGEST_SHARE = 1 / 20
@@ -47,10 +48,11 @@ class Hand:
 def deal(hands: Sequence[Hand], jobs: Sequence[Job], *, now: datetime) -> None:
     """Jobs come in serving order. Call it in a transaction; what it deals is marked as leased."""
     _deal_checks(hands, jobs)
+    on_server = hands[0].want.worker.is_server
     for lead in jobs:
         if not any(hand.room for hand in hands):
             return
-        riders = [job for job in jobs if job != lead and ride_together(lead, job)]
+        riders = [job for job in jobs if job != lead and ride_together(lead, job, on_server=on_server)]
         parties = defaultdict(list)
         for hand in hands:
             if hand.room and _scans(hand, lead, now):
@@ -119,7 +121,7 @@ def _deal_scan(hands: Sequence[Hand], lead: Job, riders: Sequence[Job]) -> None:
     widest = min(math.ceil(lead.entries_total / max(lead.dataset.chunk_count, 1)), int(left * LARGEST_SHARE))
     turns = []
     for hand in hands:
-        width = max(min(int(hand.want.lease_ms / max(cost, 1)), widest), 1)
+        width = max(min(int(hand.want.lease_ms / max(cost, 1)), widest, WIDEST_LEASE), 1)
         turns += [(turn, width, hand) for turn in range(hand.leases_of(cost * width, left // width))]
     # Everybody gets one lease before anybody gets a second.
     turns.sort(key=lambda turn: turn[0])

@@ -13,6 +13,7 @@ from apps.dispatch.fairness import serving_order
 from apps.dispatch.locks import free
 from apps.dispatch.workers import Lease, Want, reference_ms
 from apps.jobs.access import admits_volunteers, is_trusted, may_run, running_jobs
+from apps.jobs.bulk import insert_rows
 from apps.jobs.models import Attempt, Exclusion, Job, ScheduleEntry
 from apps.volunteers.admission import Access, current_access
 from barnraise.claims import TERM
@@ -29,8 +30,8 @@ def grant(wants: Sequence[Want], *, now: datetime) -> dict[Want, list[Lease]]:
         deal(hands, jobs, now=now)
         chunks = Chunk.objects.in_bulk({bundle[0].chunk_id for hand in hands for bundle in hand.bundles})
         granted = {hand.want: _leases(hand, chunks, now) for hand in hands if hand.bundles}
-        Attempt.objects.bulk_create(
-            attempt for leases in granted.values() for lease in leases for attempt in lease.attempts
+        insert_rows(
+            [attempt for leases in granted.values() for lease in leases for attempt in lease.attempts]
         )
     return granted
 

@@ -4,8 +4,9 @@ import threading
 from io import BytesIO
 
 from django.core.files.storage import default_storage
-from isal import igzip, isal_zlib
+from isal import igzip
 
+from apps.datasets.reading.sources import BAD_GZIP
 from apps.datasets.uploads import refusing_when_full
 from apps.dispatch.reports import keep_output, needs_vetting
 from apps.jobs.models import Attempt
@@ -38,7 +39,7 @@ def take_upload(attempt_id: int, packed: bytes) -> None:
 def _unpack(packed: bytes) -> bytes:
     try:
         output: bytes = igzip.open(BytesIO(packed)).read(limits.OUTPUT_BYTES + 1)
-    except (OSError, EOFError, isal_zlib.error) as error:
+    except BAD_GZIP as error:
         raise Refusal("The result is not whole gzip.") from error
     if len(output) > limits.OUTPUT_BYTES:
         raise Refusal(

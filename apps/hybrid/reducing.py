@@ -19,7 +19,7 @@ from apps.jobs.tally import recount, skipped_records
 from apps.sandbox.outputs import BadOutput, add_counters
 from apps.sandbox.shuffle import merge_parts, reduce_part
 from apps.sandbox.work import JobError
-from barnraise.claims import claim_next, still_held, unclaimed
+from barnraise.claims import claim_next, refuse_if_hopeless, still_held, unclaimed
 from barnraise.errors import Refusal
 from barnraise.hints import Task, wake_workers
 from barnraise.storage import writing
@@ -42,6 +42,7 @@ def reduce_next(*, now: datetime) -> bool:
         if part.job.parts > 1 and unclaimed(unreduced_parts(), now=now).exists():
             wake_workers(Task.REDUCE)
         try:
+            refuse_if_hopeless(part, "Reducing")
             with refusing_when_full():
                 _reduce(part)
         except (JobError, Refusal) as error:

@@ -51,5 +51,5 @@ def tidy() -> None:
 def get_ready(**_: object) -> None:
     warm_sandbox()
     # In one child a machine, not in the parent: a process that forks must not have threads.
-    if current_process().index == 0 and MAP_QUEUE in current_app.amqp.queues.consume_from:
+    if getattr(current_process(), "index", 0) == 0 and MAP_QUEUE in current_app.amqp.queues.consume_from:
         threading.Thread(target=sweep_for_ever, name="sweep", daemon=True).start()

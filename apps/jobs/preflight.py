@@ -19,7 +19,7 @@ from apps.jobs.states import advance, fail_job, lock_job
 from apps.sandbox.shuffle import choose_parts
 from apps.sandbox.trial import Trial, run_trial
 from apps.sandbox.work import CorruptChunk, JobError, Program
-from barnraise.claims import claim_next
+from barnraise.claims import claim_next, refuse_if_hopeless
 from barnraise.errors import Refusal, storable
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,7 @@ def prepare_next(*, now: datetime) -> bool:
         if job is None:
             return False
         try:
+            refuse_if_hopeless(job, "The run on a sample")
             _schedule(job.pk, try_job(job, side_files_of(job)))
         except (JobError, Refusal) as error:
             if isinstance(error, JobError):

@@ -17,9 +17,12 @@ ENTRY_SECONDS = 2
 
 # One download, inflate and decode, as the computing time that it is worth.
 SHARED_MS_PER_BYTE = 5 / limits.MIB
+# A browser also pays a round trip for each lease, and its timings are noisy until its Workers are warm.
+BROWSER_LEASE_MS = 40
+BROWSER_WARM_UP = 5
 ALIKE = 4
-# A sample runs cold, so until a job has a real result its cost is a poor guess and gets more room.
-ALIKE_UNMEASURED = 12
+# A sample runs cold, so until a job has real results its cost is a poor guess and gets more room.
+ALIKE_UNMEASURED = 8
 
 CUT_SQL = """
 INSERT INTO jobs_scheduleentry
@@ -67,13 +70,18 @@ def shared_ms(dataset: Dataset) -> float:
     return SHARED_MS_PER_BYTE * dataset.size / max(dataset.records, 1)
 
 
-def ride_together(job: Job, other: Job) -> bool:
+def ride_together(job: Job, other: Job, *, on_server: bool = False) -> bool:
     """Whether two jobs share a scan. A slower or less urgent job would hold the other back."""
-    if not settings.SHARE_SCANS or (job.dataset_id, job.priority) != (other.dataset_id, other.priority):
+    dataset = job.dataset
+    if not settings.SHARE_SCANS or (dataset.pk, job.priority) != (other.dataset_id, other.priority):
         return False
-    shared = shared_ms(job.dataset)
+    shared, warm_up = shared_ms(dataset), 1
+    if not on_server:
+        shared += BROWSER_LEASE_MS * dataset.chunk_count / max(dataset.records, 1)
+        warm_up = BROWSER_WARM_UP
     cheap, dear = sorted((job.observed_ms + shared, other.observed_ms + shared))
-    return dear <= cheap * (ALIKE if job.entries_done and other.entries_done else ALIKE_UNMEASURED)
+    measured = min(job.entries_done, other.entries_done) >= warm_up
+    return dear <= cheap * (ALIKE if measured else ALIKE_UNMEASURED)
 
 
 def riders_of(job: Job) -> list[Job]:

@@ -12,6 +12,7 @@ from apps.sandbox.outputs import add_counters, summarize
 
 TALLIED = ("entries_done", "done_by_volunteers", "skipped_count", "counters")
 NEWEST_WEIGHT = 0.2
+STEEPEST_RISE = 3
 
 
 def count_in(job: Job, accepted: Attempt, times: int = 1) -> None:
@@ -32,7 +33,9 @@ def learn_cost(job: Job, right: Attempt) -> None:
     weight = max(1 / (job.entries_done + 1), NEWEST_WEIGHT)
     if right.by == Attempt.By.SERVER:
         job.record_ms += weight * (cost - job.record_ms)
-    job.observed_ms += weight * (cost - job.observed_ms)
+    # One stall in somebody's browser must not part a job from its riders.
+    believed = min(cost, STEEPEST_RISE * max(job.observed_ms, job.record_ms))
+    job.observed_ms += weight * (believed - job.observed_ms)
 
 
 def accepted_attempts(job: Job) -> QuerySet[Attempt]:

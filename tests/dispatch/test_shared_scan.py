@@ -17,7 +17,7 @@ def dataset(db):
 
 
 def start(dataset, code=WORD_COUNT, ms=None, **fields):
-    """A record of sixteen bytes costs nothing to share, so the jobs' costs are set alike unless given."""
+    """The cost of a record is set, because a sample of one line measures little but noise."""
     job = make_job(code, dataset, server="checks-only", **fields)
     Job.objects.filter(pk=job.pk).update(record_ms=ms or 1, observed_ms=ms or 1)
     return job
@@ -45,8 +45,7 @@ def test_with_sharing_off_each_job_has_its_own_scan(crowd, dataset, settings):
     assert len(member.heard_of("lease")) == 80
 
 
-def test_a_late_job_joins_at_the_cursor_wraps_round_and_keeps_input_order(crowd, dataset, monkeypatch):
-    monkeypatch.setattr("apps.jobs.schedule.SHARED_MS_PER_BYTE", 1)
+def test_a_late_job_joins_at_the_cursor_wraps_round_and_keeps_input_order(crowd, dataset):
     first = start(dataset)
     [member] = crowd.add(trusted=True)
     while len(member.heard_of("lease")) < 10:
@@ -62,7 +61,7 @@ def test_a_late_job_joins_at_the_cursor_wraps_round_and_keeps_input_order(crowd,
 
 
 def test_a_slow_job_holds_nobody_back_even_if_it_came_first(crowd, dataset):
-    slow, *fast = start(dataset, ms=1000), start(dataset), start(dataset)
+    slow, *fast = start(dataset, ms=5000), start(dataset), start(dataset)
     [member] = crowd.add(trusted=True)
     crowd.finish(*fast)
     assert [jobs_in(lease) for lease in member.heard_of("lease")[:40]] == [{job.pk for job in fast}] * 40
