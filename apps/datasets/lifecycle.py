@@ -120,7 +120,7 @@ def _lock(dataset: Dataset) -> None:
 
 
 def _queue(dataset: Dataset, **changes: Any) -> None:
-    afresh = {"error": "", "read_size": 0, "unfinished_passes": 0, "claim": None, "claimed_until": None}
+    afresh = {"error": "", "read_size": 0, "claim": None, "claimed_until": None}
     _change(dataset, state=State.PARTITIONING, active_at=timezone.now(), **afresh, **changes)
     wake_workers(Task.PARTITION)
 

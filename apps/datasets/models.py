@@ -72,7 +72,6 @@ class Dataset(Claimable):
     active_at = models.DateTimeField(auto_now_add=True, help_text="The last piece or change of state.")
     keeps_upload = models.BooleanField(default=False, help_text="The files are still stored as they came.")
     passes = models.IntegerField(default=0, help_text="How often partitioning has begun.")
-    unfinished_passes = models.IntegerField(default=0, help_text="Those since the owner last asked.")
     upload_size = models.BigIntegerField(default=0)
     read_size = models.BigIntegerField(default=0, help_text="How much of the upload is partitioned.")
 

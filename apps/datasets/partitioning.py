@@ -21,7 +21,7 @@ from apps.datasets.leftovers import discard
 from apps.datasets.models import Chunk, Dataset, SourceFile
 from apps.datasets.reading.cutting import Cut, Source, cut_sources, pack_ahead
 from apps.datasets.uploads import read_upload, refusing_when_full, release_upload
-from barnraise.claims import claim_next, still_held
+from barnraise.claims import claim_next, refuse_if_hopeless, still_held
 from barnraise.errors import Refusal
 from barnraise.hints import Task, wake_workers
 from barnraise.storage import delete_folder
@@ -29,8 +29,6 @@ from barnraise.storage import delete_folder
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 0.5
-# More than bad luck explains: such a dataset would otherwise take a worker down for ever.
-MOST_UNFINISHED_PASSES = 10
 
 
 class ClaimLost(Exception):
@@ -62,16 +60,12 @@ class Pass:
 
     def run(self) -> None:
         dataset = self.dataset
-        with self._holding(passes=dataset.passes + 1, unfinished_passes=dataset.unfinished_passes + 1):
-            if dataset.unfinished_passes:
+        with self._holding(passes=dataset.passes + 1):
+            if dataset.passes:
                 self._drop_chunks()
         dataset.passes += 1
         try:
-            if dataset.unfinished_passes >= MOST_UNFINISHED_PASSES:
-                raise Refusal(
-                    f"Partitioning broke off {MOST_UNFINISHED_PASSES} times. The server's log says why. "
-                    "The upload is kept, so try again once that is mended."
-                )
+            refuse_if_hopeless(dataset, "Partitioning")
             self._cut()
         except Refusal as refusal:
             # Space first: Postgres may be on the disk that has just filled up.

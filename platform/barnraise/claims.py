@@ -12,14 +12,21 @@ from django.db import Error, connection, models, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from barnraise.errors import Refusal
+
 log = logging.getLogger(__name__)
 
 TERM = timedelta(seconds=8)
+# More than bad luck explains: such work would otherwise take a worker down for ever.
+MOST_LAPSES = 10
 
 
 class Claimable(models.Model):
     claim = models.UUIDField(null=True, editable=False)
     claimed_until = models.DateTimeField(null=True, editable=False)
+    lapses = models.IntegerField(
+        default=0, editable=False, help_text="Claims in a row that were not given back."
+    )
 
     class Meta:
         abstract = True
@@ -37,6 +44,13 @@ def still_held(row: Row) -> QuerySet[Row]:
     return type(row)._default_manager.filter(pk=row.pk, claim=row.claim)
 
 
+def refuse_if_hopeless(row: Claimable, work: str) -> None:
+    if row.lapses >= MOST_LAPSES:
+        raise Refusal(
+            f"{work} broke off {MOST_LAPSES} times. The server's log says why. Retry once that is mended."
+        )
+
+
 @contextmanager
 def claim_next(rows: QuerySet[Row], *, now: datetime) -> Iterator[Row | None]:
     """Hold the first free row for the length of the block. If this process dies, the claim lapses."""
@@ -44,8 +58,9 @@ def claim_next(rows: QuerySet[Row], *, now: datetime) -> Iterator[Row | None]:
         free = unclaimed(rows, now=now).select_for_update(skip_locked=True, no_key=True, of=["self"])
         row = free.first()
         if row:
+            row.lapses = row.lapses + 1 if row.claim else 0
             row.claim, row.claimed_until = uuid.uuid4(), now + TERM
-            row.save(update_fields=["claim", "claimed_until"])
+            row.save(update_fields=["claim", "claimed_until", "lapses"])
     if row is None:
         yield None
         return

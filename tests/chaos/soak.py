@@ -27,7 +27,8 @@ SAMPLES = 120
 # Each is flat if it rises by no more than a tenth, or by this much, which is its noise.
 SLACK = {
     "web MB": 5,
-    "workers MB": 20,
+    "Celery MB": 10,
+    "Deno MB": 50,
     "Postgres and Redis MB": 15,
     "Postgres connections": 3,
     "Redis connections": 3,
@@ -91,14 +92,18 @@ def total(things, measure):
 
 
 def sample(rig):
-    def private_megabytes(*names):
-        return total(families(rig.leaders(*names)), lambda process: process.memory_full_info().uss) / MB
+    def private_megabytes(*names, deno=False):
+        def size(process):
+            return process.memory_full_info().uss if (process.name() == "deno") == deno else 0
+
+        return total(families(rig.leaders(*names)), size) / MB
 
     ours = families(rig.leaders("web", *WORKERS))
     [database] = rig.rows(DATABASE_SQL)
     return {
         "web MB": private_megabytes("web"),
-        "workers MB": private_megabytes(*WORKERS),
+        "Celery MB": private_megabytes(*WORKERS),
+        "Deno MB": private_megabytes("web", *WORKERS, deno=True),
         "Postgres and Redis MB": private_megabytes("postgres", "redis"),
         "Postgres connections": database.connections,
         "Redis connections": rig.redis.info()["connected_clients"],

@@ -1,6 +1,9 @@
 """Whatever happens to a stored file, the owner gets a clear failure and never a wrong or short answer."""
 
+import errno
+from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from django.core.files.storage import default_storage
@@ -10,9 +13,11 @@ from apps.hybrid.computing import compute_next
 from apps.hybrid.reducing import reduce_next
 from apps.jobs import preflight
 from apps.jobs.answers import open_answer
-from apps.jobs.lifecycle import retry_job
+from apps.jobs.lifecycle import clone_job, retry_job
 from apps.jobs.tally import accepted_attempts
+from barnraise.claims import MOST_LAPSES
 from barnraise.errors import Refusal
+from barnraise.storage import DiskStorage
 from tests.factories import WORD_COUNT, answer_of, finish, make_dataset, make_job
 
 pytestmark = pytest.mark.django_db
@@ -106,3 +111,17 @@ def test_an_answer_that_is_no_longer_whole_is_not_served(job, harm):
     harm(finish(job).answer_name)
     with pytest.raises(Refusal, match="missing from storage, or is not whole"):
         open_answer(job)
+
+
+@pytest.mark.parametrize("work", [preflight.prepare_next, reduce_next], ids=["preflight", "reduce"])
+def test_a_file_that_can_never_be_read_fails_the_job_rather_than_hold_it_for_ever(job, work):
+    map_all()
+    if work is preflight.prepare_next:
+        job = clone_job(job, job.owner)
+    with patch.object(DiskStorage, "open", side_effect=OSError(errno.EIO, "Input/output error")):
+        for minutes in range(MOST_LAPSES):
+            with pytest.raises(OSError, match="Input/output"):
+                work(now=timezone.now() + timedelta(minutes=minutes))
+        work(now=timezone.now() + timedelta(hours=1))
+    check_fails(job, "broke off 10 times")
+    check_retry_succeeds(job)

@@ -20,6 +20,7 @@ from apps.datasets.partitioning import partition_next
 from apps.datasets.sweeping import awaits_partitioning, tidy_datasets
 from apps.datasets.uploads import store_piece
 from barnraise import limits
+from barnraise.claims import MOST_LAPSES
 from barnraise.errors import Refusal
 from tests.datasets.stored import partitioned, queued, stored_files, stored_records
 
@@ -103,7 +104,7 @@ def test_a_worker_given_up_for_dead_cannot_spoil_its_successors_work(owner, monk
 
 def test_a_dataset_that_kills_every_worker_fails_in_the_end(owner, monkeypatch):
     dataset = queued(owner, TEXT, chunk_size=100)
-    for minutes in range(partitioning.MOST_UNFINISHED_PASSES):
+    for minutes in range(MOST_LAPSES):
         midway(monkeypatch, die)
         with pytest.raises(Killed):
             partition_next(now=later(minutes=minutes))
