@@ -107,7 +107,7 @@ class Sandbox:
         while True:
             child = Child() if exhaustions else self._borrow()
             self._busy[child] = program.key
-            run = Run(child, program, careful)
+            run = Run(child, program, careful or exhaustions > 0)
             try:
                 loaded = child.load(program, traced=exhaustions == 2)
                 run.log, run.whole_chunks = loaded["log"], loaded["wholeChunks"]

@@ -5,16 +5,19 @@ import type { Job, Task } from "./job.ts";
 import { KeyIndex } from "./keys.ts";
 import { type Key, snapshot, type Value } from "./values.ts";
 
+const PAIRS = 100_000;
 const KEYS = 100;
 const VALUES = 16;
 const ROUNDING = 1e-9;
 
-/** Keeps the first values of the first keys, as `map` emitted them. */
+/** Keeps the first values of each key, as `map` emitted them. */
 export class Witness {
   readonly index = new KeyIndex();
   readonly values: string[][] = [];
+  private pairs = 0;
 
   see(key: Key, value: Value): void {
+    if (++this.pairs > PAIRS) return;
     const seen = this.values[this.index.numberOf(key)] ??= [];
     if (seen.length < VALUES) seen.push(JSON.stringify(value));
   }
@@ -44,7 +47,7 @@ export class Regrouping implements Task {
   constructor(private job: Job, private witness: Witness) {
     const { values } = witness;
     const busiest = [...values.keys()].sort((a, b) => values[b].length - values[a].length);
-    this.numbers = job.functions.combine ? busiest.slice(0, KEYS) : [];
+    this.numbers = busiest.slice(0, KEYS);
   }
 
   subject(): Key {

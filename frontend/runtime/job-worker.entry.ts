@@ -35,8 +35,8 @@ function rest(id: number, since: number): Promise<unknown> {
   const restMs = effort > 0 ? busyMs * (1 - effort) / effort : 0;
   post({ type: "progress", id, records: realm.progress(), busyMs, restMs });
   return new Promise((resolve) => {
-    if (restMs > 0) return later(resolve, restMs);
-    // A timer would add 4 ms to every slice at full effort.
+    if (restMs >= 1) return later(resolve, restMs);
+    // A timer takes up to 4 ms, however short a wait it is asked for.
     turns.port1.onmessage = resolve;
     turns.port2.postMessage(null);
   });
@@ -47,8 +47,20 @@ async function goAhead(id: number): Promise<void> {
   if (cancelled.has(id)) throw "The work was given up.";
 }
 
+/** Steps the task to its end. Every step has its rest, in which the job's promises settle too. */
+async function drive(id: number, since: number): Promise<void> {
+  for (;;) {
+    const done = realm.step(false);
+    await rest(id, since);
+    if (done) return;
+    await goAhead(id);
+    since = now();
+  }
+}
+
 async function load(id: number): Promise<void> {
   realm.startLoad("");
+  // Later requests share this work, so it is not given up with the first of them.
   for (let done = false; !done;) {
     const since = now();
     done = realm.step(true);
@@ -64,11 +76,8 @@ async function map({ id, piece, start, stop, chunk }: Request<"map">): Promise<v
     const text = typeof chunk === "string" ? chunk : decodeChunk(chunk);
     const decodeMs = now() - since;
     realm.startMap(text, JSON.stringify({ piece, start, stop }));
-    while (!realm.step(false)) {
-      await rest(id, since);
-      await goAhead(id);
-      since = now();
-    }
+    await drive(id, since);
+    since = now();
     const facts = readFacts(realm.finish());
     const parts = Array.from({ length: program.parts }, () => realm.take()!);
     const output = packOutput(facts, parts, program.limits.outputBytes).buffer;

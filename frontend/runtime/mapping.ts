@@ -10,6 +10,9 @@ import { chunkName, Listed, type Records, recordsOf } from "./records.ts";
 import { type Segment, Table } from "./table.ts";
 import { type Key, snapshot, snapshotKey, type Value } from "./values.ts";
 
+/** A trial ends early at this much output, and the job's entries are then cut narrower. */
+const SAMPLE_BYTES = 1 << 20;
+
 export interface MapRequest {
   piece: Piece;
   start: number;
@@ -113,7 +116,7 @@ export class Mapping implements Task {
     this.mapRecords(this.records!, Math.min(this.taken + count, this.total));
     running = null;
     this.mapMs += job.host.now() - began;
-    return this.taken === this.total;
+    return this.taken === this.total || (this.request.sample !== undefined && this.bytes > SAMPLE_BYTES);
   }
 
   private open(): void {

@@ -29,7 +29,10 @@ export interface Piece {
   records: number;
 }
 
-/** Milliseconds of computing, without the rests that pacing adds. */
+/**
+ * Milliseconds of computing, without the rests that pacing adds. Pairs are folded as they are emitted, which
+ * counts as `map`; `combine` is checking the folds, and `group` is cutting the pairs into parts and writing them.
+ */
 export interface Timings {
   init: number;
   map: number;

@@ -38,7 +38,8 @@ export class Realm {
 
   startMap(text: string, request: string): void {
     const parsed: MapRequest = JSON.parse(request);
-    this.begin(() => new Mapping(this.job, text, parsed, parsed.sample?.witnessed ? this.witness : null));
+    const witness = parsed.sample?.witnessed && this.job.functions.combine ? this.witness : null;
+    this.begin(() => new Mapping(this.job, text, parsed, witness));
   }
 
   startRegroup(): void {

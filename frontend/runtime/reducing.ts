@@ -8,6 +8,7 @@ import { type Key, snapshot, type Value } from "./values.ts";
 
 const BLOCK_LENGTH = 1 << 18;
 const LINE_VALUES = 1000;
+const FETCHED_AHEAD = 64;
 // Roughly what an engine spends on a key and on a value, besides their text.
 const KEY_OVERHEAD = 80;
 const VALUE_OVERHEAD = 24;
@@ -112,6 +113,8 @@ export class Draining implements Task {
   private order: Uint32Array;
   private done = 0;
   private rows = 0;
+  /** Kept only so that the compiler cannot drop `fetchAhead`. */
+  touched = 0;
   private block = "";
   /** The key in hand, written out before `reduce` could alter it. */
   private keyText = "null";
@@ -146,12 +149,26 @@ export class Draining implements Task {
     job.phase = "reduce";
     if (this.done === 0) table.seal();
     for (const until = Math.min(this.done + count, order.length); this.done < until; this.done++) {
+      if (this.done % FETCHED_AHEAD === 0) this.fetchAhead();
       const number = order[this.done];
       this.keyText = JSON.stringify(table.keys[number]);
       this.block += this.lines === "run" ? this.segmentLines(number) : this.rowLine(number);
       if (this.block.length > BLOCK_LENGTH) this.flush();
     }
     return this.done === order.length;
+  }
+
+  /** Sorted pairs lie all over memory. Touched in a tight loop, they are waited for together, not in turn. */
+  private fetchAhead(): void {
+    const { order, ranks, table: { keys, values } } = this;
+    let touched = 0;
+    for (let at = this.done; at < Math.min(this.done + FETCHED_AHEAD, order.length); at++) {
+      const number = order[at];
+      const value = values[number];
+      touched += ranks[number].length + (typeof keys[number] === "string" ? 1 : 0);
+      if (typeof value === "string" && value) touched += value.charCodeAt(value.length - 1);
+    }
+    this.touched = touched;
   }
 
   private flush(): void {

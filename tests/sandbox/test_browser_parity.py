@@ -136,3 +136,8 @@ def test_a_worker_goes_on_after_a_failure_and_after_a_cancelled_request(talk):
     results = [each for each in heard if each["type"] != "progress"]
     assert [(each["id"], each["type"]) for each in results] == [(1, "failed"), (2, "failed"), (3, "mapped")]
     assert "at line 2 of the job" in results[0]["message"]
+
+
+def test_a_worker_does_not_lose_a_late_emit_in_silence(talk):
+    program = Program("function map(n, emit) { (async () => { await 0; await 0; emit(n, 1); })(); }")
+    assert "after map had returned" in talk(program, request(numbers(1)))[-1]["message"]

@@ -128,3 +128,8 @@ def test_the_output_of_a_whole_chunk_is_foreseen_within_a_factor_of_three(key):
     trial = tried(code, numbers(100_000), numbers(100_000))
     foreseen = trial.output_bytes * 100_000 / trial.records
     assert 1 / 3 < foreseen / len(mapped(Program(code), numbers(100_000)).output) < 3
+
+
+def test_a_job_with_large_values_passes_its_trial_and_is_given_narrow_entries():
+    trial = tried("const big = 'x'.repeat(1e5); function map(n, emit) { emit(n, big); }", numbers(100_000))
+    assert 100 < trial.most_records < 200
