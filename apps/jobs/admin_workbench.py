@@ -26,10 +26,11 @@ from apps.jobs.forms import JobForm
 from apps.jobs.lifecycle import CLONED, submit_job
 from apps.jobs.models import Job
 from apps.jobs.preflight import try_job
-from apps.jobs.tables import brief, tabulate
+from apps.jobs.tables import tabulate
 from apps.sandbox.examples import examples
 from apps.sandbox.work import JobError, SandboxLost
 from barnraise.errors import Refusal
+from barnraise.rows import as_text
 
 PREVIEWED = 4
 CODE_LINE = re.compile(r"\bline (\d{1,9}) of the job:")
@@ -79,7 +80,7 @@ def preview_view(request: HttpRequest) -> HttpResponse:
     dataset = get_object_or_404(datasets_open_to(request.user), pk=_id_in(request, "dataset"))
     context: dict[str, Any] = {"dataset": dataset}
     try:
-        context["records"] = [brief(shown.record) for shown in preview_of(dataset, PREVIEWED)]
+        context["records"] = [as_text(shown.record) for shown in preview_of(dataset, PREVIEWED)]
     except Refusal as refusal:
         context["refusal"] = refusal
     return render(request, "jobs/preview.html", context)

@@ -14,7 +14,7 @@ export const LOOKS: Record<string, { colour: string; mark: string; ink?: string 
 /** One cell and the gap after it, `pitch` device pixels wide. */
 export function drawTile(kind: string, pitch: number, canvas = document.createElement("canvas")) {
   const { colour, mark, ink } = LOOKS[kind];
-  const side = pitch < 4 ? pitch : pitch - Math.max(1, Math.round(pitch / 9));
+  const side = pitch - Math.max(1, Math.round(pitch / 9));
   canvas.width = canvas.height = pitch;
   const pen = canvas.getContext("2d")!;
   pen.fillStyle = themeColour(colour);

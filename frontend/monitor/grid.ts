@@ -15,7 +15,7 @@ export class Grid {
   #zoom = 0;
   #pitch = 0;
   #columns = 1;
-  #tiles = new Map<string, CanvasPattern>();
+  #tiles = new Map<string, CanvasPattern | string>();
   #frame = 0;
 
   constructor(private view: HTMLElement, private cells: Cells, private onSelect: (cell: number) => void) {
@@ -113,7 +113,11 @@ export class Grid {
     const pen = this.#canvas.getContext("2d")!;
     const [pitch, columns, { text }] = [this.#pitch, this.#columns, this.cells];
     if (!this.#tiles.size) {
-      for (const kind in LOOKS) this.#tiles.set(kind, pen.createPattern(drawTile(kind, pitch), "repeat")!);
+      for (const [kind, { colour }] of Object.entries(LOOKS)) {
+        // The smallest cells have no gap to draw, and a plain colour is far quicker than a pattern.
+        const fill = pitch < 4 ? themeColour(colour) : pen.createPattern(drawTile(kind, pitch), "repeat")!;
+        this.#tiles.set(kind, fill);
+      }
     }
     const scrolled = Math.round(this.view.scrollTop * devicePixelRatio);
     const corner = (cell: number) => [cell % columns * pitch, Math.floor(cell / columns) * pitch] as const;

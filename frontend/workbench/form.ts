@@ -42,7 +42,7 @@ export function runWorkbench(form: HTMLFormElement): void {
       messages.replaceChildren();
       clearErrors(form);
       try {
-        await source.settled;
+        await source.settle();
         done(await post<Reply>(url, new FormData(form)));
       } catch (error) {
         showErrors(form, error instanceof Refused ? error.errors : { __all__: [String(error)] }, messages);
@@ -95,7 +95,7 @@ export function runWorkbench(form: HTMLFormElement): void {
   };
 
   byId("add-parameter").onclick = () => addParameter("", "").focus();
-  byId("parameters").onclick = ({ target }) => (target as Element).closest("button")?.parentElement!.remove();
+  byId("parameters").onclick = ({ target }) => (target as Element).closest("button")?.parentElement?.remove();
 
   const showAudience = () => {
     for (const part of form.querySelectorAll<HTMLElement>("[data-audiences]")) {

@@ -66,5 +66,5 @@ export function showErrors(form: HTMLElement, errors: Record<string, string[]>, 
   }
   const first = form.querySelector(".errorlist");
   (first ?? general).scrollIntoView({ block: "nearest" });
-  first?.parentElement!.querySelector<HTMLElement>("[aria-invalid]")?.focus();
+  first?.parentElement?.querySelector<HTMLElement>("[aria-invalid]")?.focus();
 }

@@ -14,9 +14,8 @@ import { byId, control, notice, urlFor } from "./page.ts";
 const AUDIENCES = ["server", "trusted", "public"];
 
 export class Source {
-  /** Resolves when no upload is under way. */
-  settled = Promise.resolve();
-
+  #settled = Promise.resolve();
+  #readWith = "";
   #files: File[] = [];
   #uploaded?: Dataset;
   #upload = new AbortController();
@@ -28,12 +27,16 @@ export class Source {
       const { name } = target as HTMLInputElement;
       if (name === "source" || name === "dataset") this.#show();
     });
-    byId("read-again").onclick = () => {
-      const last = this.#uploaded;
-      if (last?.state !== "failed") return this.#take(this.#files);
-      this.#await((onProgress) => retryDataset(last.id, this.#readOptions(), onProgress));
-    };
+    byId("read-again").onclick = () => this.#readAgain();
     this.#show();
+  }
+
+  /** Resolves once the files are uploaded, and read with the options that the page shows now. */
+  async settle(): Promise<void> {
+    if (control("source").value !== "files") return;
+    await this.#settled;
+    if (this.#files.length && this.#readWith !== JSON.stringify(this.#readOptions())) this.#readAgain();
+    await this.#settled;
   }
 
   /** An example's data must not push out what the owner brought. */
@@ -65,6 +68,12 @@ export class Source {
     this.#await((onProgress, signal) => uploadDataset(files, settings, onProgress, signal));
   }
 
+  #readAgain(): void {
+    const last = this.#uploaded;
+    if (last?.state !== "failed") return this.#take(this.#files);
+    this.#await((onProgress) => retryDataset(last.id, this.#readOptions(), onProgress));
+  }
+
   #replace(files: File[], label: string): void {
     // Nothing else knows of an upload that this page made. If a job uses it after all, the server keeps it.
     if (this.#uploaded) call("DELETE", `${this.#uploaded.id}/`).catch(() => {});
@@ -86,7 +95,8 @@ export class Source {
       if (dataset?.state !== "ready") byId<HTMLDetailsElement>("reading").open = true;
     };
     showProgress({ phase: "uploading", done: 0, total: 0 });
-    this.settled = work((progress) => signal.aborted || showProgress(progress), signal).then((dataset) => {
+    this.#readWith = JSON.stringify(this.#readOptions());
+    this.#settled = work((progress) => signal.aborted || showProgress(progress), signal).then((dataset) => {
       if (signal.aborted) return;
       finish(dataset);
       return this.#show();

@@ -57,10 +57,11 @@ def test_an_untidy_file_becomes_a_downloaded_answer(owner, browser, stack, tmp_p
     owner.set_input_files("#files", tmp_path / "sales.csv")
     expect(owner.locator("#preview")).to_contain_text("encoding")
     owner.get_by_label("Encoding").fill("windows-1252")
-    owner.get_by_label("Chunk size").fill("1000")
     press(owner, "Read them again")
     expect(owner.locator("#preview")).to_contain_text(f'{{"town":"{sales[0][0]}","amount":"{sales[0][1]}"}}')
 
+    # An option that changes later still counts, without the button.
+    owner.get_by_label("Chunk size").fill("1000")
     owner.get_by_label("Side files").set_input_files(tmp_path / "regions.json")
     press(owner, "Add a parameter")
     owner.get_by_label("Parameter's name").fill("suffix")
@@ -85,6 +86,7 @@ def test_an_untidy_file_becomes_a_downloaded_answer(owner, browser, stack, tmp_p
     expect(owner.locator("#notices")).to_contain_text("No volunteer")
     expect(cells(owner, "w")).not_to_have_text("0")
     total = cells(owner, "w").inner_text()
+    assert int(total) > 3
     with volunteer(browser, stack):
         expect(owner.locator("#state")).to_have_text("Done")
     expect(cells(owner, "d")).to_have_text(total)
