@@ -24,7 +24,9 @@ def uv(*arguments):
 
 def built_from_the_sdist(folder):
     uv("build", "--sdist", ROOT, "--out-dir", folder)
-    uv("build", "--wheel", *folder.glob("*.tar.gz"), "--out-dir", folder)
+    # By pip, whose build environment differs from uv's; the git URL goes through uv.
+    pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder]
+    subprocess.run([*pip, *folder.glob("*.tar.gz")], check=True)
     return next(folder.glob("*.whl"))
 
 
