@@ -44,7 +44,7 @@ class AnswerAdmin(ReviewAdmin):
         return truncatechars(answer.comment, 60)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        response = super().changelist_view(request, {"title": "Survey answers"})
+        response = super().changelist_view(request, extra_context)
         if isinstance(response, TemplateResponse) and response.context_data and "cl" in response.context_data:
             response.context_data |= summary_of(response.context_data["cl"].queryset)
         return response
@@ -82,7 +82,7 @@ class CommentAdmin(ReviewAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         new = self.get_queryset(request).filter(review=Answer.Review.NEW).count()
-        return super().changelist_view(request, {"title": f"Comments ({new} new)"})
+        return super().changelist_view(request, {"new": new})
 
     @admin.action(description="Mark as reviewed", permissions=["change"])
     def mark_reviewed(self, request: HttpRequest, comments: QuerySet[Answer]) -> None:

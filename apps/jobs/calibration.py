@@ -21,6 +21,8 @@ from barnraise.limits import MIB
 SAMPLE = 3000
 REFIT_SECONDS = 10
 FEWEST_RUNS = 5
+# A smaller download measures the link's delay, and not its rate.
+LEAST_DOWNLOAD = MIB // 4
 BREAK_SECONDS = 5
 SHORTEST_LOAD_SECONDS = 1
 
@@ -77,7 +79,9 @@ def fit(
     by_volunteers = [run for run in timed(runs) if run.volunteer is not None]
     batches = grouped(by_server, lambda run: (run.host, run.leased)).values()
     compared = [run for run in by_volunteers if on_server.get(run.job)]
-    downloads = [run for run in by_volunteers if run.served and (run.request or 0) >= LEAST_MS]
+    downloads = [
+        run for run in by_volunteers if run.served >= LEAST_DOWNLOAD and (run.request or 0) >= LEAST_MS
+    ]
     found: dict[str, Any] = {}
     if len(batches) >= FEWEST_RUNS:
         found["entry_seconds"] = median(map(_overhead_each, batches))
@@ -141,7 +145,7 @@ def loads_of(runs: Sequence[Run]) -> list[Load]:
     return [
         Load(crowds / seconds, seconds, entries / seconds, work / seconds, served / seconds)
         for _, (seconds, crowds, entries, work, served) in sorted(bands.items())
-        if seconds >= SHORTEST_LOAD_SECONDS and work > 0
+        if seconds >= SHORTEST_LOAD_SECONDS and round(entries) >= 2 and work > 0
     ]
 
 

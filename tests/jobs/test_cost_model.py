@@ -132,13 +132,17 @@ def test_one_wild_band_does_not_move_the_fit():
 
 def test_constants_are_medians_so_a_liar_cannot_set_them():
     server = [run(volunteer=None, host="a", leased=n, finished=n + 0.15) for n in range(5)]
-    honest = [run(volunteer=n, map=300, request=500, served=1000) for n in (2, 3)]
-    liar = run(map=1e9, request=0.001, served=1000)
+    honest = [run(volunteer=n, map=300, request=500, served=10**6) for n in (2, 3)]
+    liar = run(map=1e9, request=0.001, served=10**6)
     fitted = fit(
         HERE, [*server, *honest, *[liar] * 50], [(10, 0.5), (10, 0.7), (10, 9), (40_000_000, 4)], {1: 1.0}
     )
-    assert (fitted.slowdown, fitted.downlink, fitted.entry_seconds) == approx((3, 2000, 0.05))
+    assert (fitted.slowdown, fitted.downlink, fitted.entry_seconds) == approx((3, 2e6, 0.05))
     assert (fitted.finish_seconds, fitted.reduce_rate) == (0.7, 10e6)
+
+
+def test_small_downloads_say_nothing_about_a_link():
+    assert "downlink" not in fit(HERE, [run(request=200, served=5000)] * 9, [], {}).measured
 
 
 def test_with_no_history_nothing_is_called_measured():

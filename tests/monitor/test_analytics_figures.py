@@ -54,7 +54,7 @@ timings = st.none() | st.floats(0, 1e7)
 @given(st.lists(st.tuples(st.integers(0, 3), st.floats(0, 60), timings, timings), max_size=30))
 def test_no_timing_that_a_stranger_can_send_breaks_a_figure_or_the_forecast(reports):
     runs = [
-        run(volunteer=who or None, finished=seconds, request=request, map=ms, records=10**6, served=1000)
+        run(volunteer=who or None, finished=seconds, request=request, map=ms, records=10**6, served=10**6)
         for who, seconds, request, ms in reports
     ]
     assert all(math.isfinite(worker.relative_time) for worker in workers_of(runs))

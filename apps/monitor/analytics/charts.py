@@ -27,6 +27,8 @@ def damping_curve(loads: Sequence[Load], installation: Installation) -> str:
         {"name": "Undamped", "values": [work if work <= ceiling else None for work in ideal]},
         {"name": "The forecast's curve", "values": fitted},
     ]
+    if not installation.contention:
+        del series[1]
     labels = {"xLabel": "volunteers at once", "yLabel": "seconds of work a second"}
     title = "Throughput against concurrent volunteers"
     return json.dumps({"kind": "line", "title": title, "x": crowds, "series": series, **labels})
