@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from apps.sandbox.child import Child, ChildDied, Facts, SlowBatch
 from apps.sandbox.work import CorruptChunk, JobError, Mapped, Piece, Program, SandboxLost
@@ -56,7 +56,7 @@ def inflate(piece: Piece, packed: bytes) -> bytes:
         # gzip ends with the inflated size, which spares growing the buffer. A damaged one is only a bad hint.
         size = min(int.from_bytes(packed[-4:], "little"), 4 * limits.RECORD_BYTES)
         return isal_zlib.decompress(packed, GZIP_WINDOW, size + 1)
-    except igzip_lib.IsalError as error:
+    except isal_zlib.IsalError as error:  # type: ignore[misc]  # The stubs take it for an instance.
         raise CorruptChunk(f"The chunk from line {piece.first_line} of {piece.file} is damaged.") from error
 
 
