@@ -86,11 +86,12 @@ class JobForm(SettingsForm):
         }
 
     data: QueryDict
-    files: MultiValueDict[str, UploadedFile]
+    files: MultiValueDict[str, "UploadedFile[bytes]"]
 
     def __init__(self, *args: Any, owner: User, trial: bool = False, **kwargs: Any) -> None:
-        super().__init__(*args, instance=Job(owner=owner), **kwargs)
-        self.owner, self.trial = owner, trial
+        super().__init__(*args, **kwargs)
+        self.instance.owner = self.owner = owner
+        self.trial = trial
         usable = [Dataset.State.READY, Dataset.State.PARTITIONING]
         fields: dict[str, Any] = self.fields
         fields["dataset"].queryset = datasets_open_to(owner).filter(state__in=usable).order_by("-pk")

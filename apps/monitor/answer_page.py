@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django import forms
 from django.http import QueryDict
@@ -41,7 +41,8 @@ def answer_page(job: Job, parameters: QueryDict) -> dict[str, Any]:
     query.is_valid()
     asked = query.cleaned_data
     search, page, descending = asked.get("q", ""), asked.get("page") or 1, asked["descending"]
-    sort, by = asked.get("sort") or "key", asked.get("by")
+    sort: Literal["key", "value"] = "value" if asked.get("sort") == "value" else "key"
+    by = asked.get("by")
     offset = (page - 1) * PAGE_ROWS
     found = page_of_answer(
         job, offset=offset, limit=PAGE_ROWS, search=search, sort=sort, by=by, descending=descending

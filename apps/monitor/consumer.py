@@ -92,7 +92,7 @@ class Watch:
         return updates
 
 
-class MonitorConsumer(AsyncJsonWebsocketConsumer):
+class MonitorConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     # It listens to no group, so it works while Redis is down.
     channel_layer_alias = "none"
     feed: asyncio.Task[None] | None = None

@@ -16,7 +16,7 @@ from apps.jobs.schedule import next_chunk, unscanned
 from apps.monitor.shares import mismatches_of, shares_of
 from apps.monitor.throughput import history_of, rates_of
 
-PANELS = ("heading", "notices", "progress", "sidebar", "findings")
+PANELS = ("heading", "notices", "progress", "sidebar", "findings", "log")
 # The socket's messages have a size limit. The page with the job's code lists everything.
 SHOWN = 20
 
@@ -44,12 +44,12 @@ def measure(job: Job, user: User | AnonymousUser, *, now: datetime) -> dict[str,
 def panels_of(job: Job, measured: dict[str, Any]) -> dict[str, Any]:
     """Each panel's HTML by name, the throughput chart, and the cell at the scan's cursor."""
     cursor = next_chunk(job) if job.state == Job.State.RUNNING else None
-    next_cells = unscanned(job).filter(chunk_number=cursor).values_list("number", flat=True)
+    entry = None if cursor is None else unscanned(job).filter(chunk_number=cursor).first()
     context = {**measured, "job": job, "cursor": cursor, "skipped": job.skipped[:SHOWN]}
     context["counters"] = sorted(job.counters.items())[:SHOWN]
     panels = {name: render_to_string(f"monitor/panels/{name}.html", context) for name in PANELS}
     return {
         **panels,
         "throughput": measured["history"],
-        "cursor": None if cursor is None else next_cells.first(),
+        "cursor": entry and entry.number,
     }

@@ -54,7 +54,7 @@ def history_of(job: Job, *, now: datetime) -> dict[str, Any] | None:
         output_field=DateTimeField(),
     )
     accepted = job.attempts.filter(outcome=Attempt.Outcome.ACCEPTED)
-    sums = {row["start"]: row for row in accepted.values(start=binned).annotate(**SUMS)}
+    sums: dict[datetime, Any] = {row["start"]: row for row in accepted.values(start=binned).annotate(**SUMS)}
     if not sums:
         return None
     series = [

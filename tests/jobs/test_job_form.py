@@ -1,5 +1,8 @@
 """The admin's page for a new job, as its script posts it."""
 
+import re
+from pathlib import Path
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -92,3 +95,16 @@ def test_a_clone_keeps_the_side_files_that_are_ticked(post, client):
     assert "function combine(a, b) { return a + b; }" in page
     post(ADD, dataset=job.dataset_id, clone=job.pk, kept_side_files=["keep"])
     assert dict(side_files_of(Job.objects.latest("pk"))) == {"keep": b"1"}
+
+
+def test_the_tutorials_job_adds_up_the_sample_log(post):
+    root = Path(__file__).parents[2]
+    code = re.search(r"```js\n(.*?)```", (root / "docs/tutorial.md").read_text(), re.DOTALL)[1]
+    log = (root / "fixtures/data/access.log").read_text()
+    expected = {}
+    for path, size in re.findall(r'"\w+ (\S+) HTTP/1.1" \d+ (\S+)', log):
+        totals = expected.setdefault(path, {"hits": 0, "bytes": 0})
+        totals["hits"] += 1
+        totals["bytes"] += 0 if size == "-" else int(size)
+    post(ADD, dataset=make_dataset(log).pk, code=code)
+    assert dict(answer_of(finish(Job.objects.get()))) == expected
