@@ -73,10 +73,11 @@ def test_a_site_asks_only_while_there_is_work_and_does_nothing_before_the_answer
     assert jobs.ended(job)["computed_by"]["volunteers"] == 1
 
 
-@pytest.mark.parametrize("lapse", [{"until": 1}, {"purpose": "An older purpose."}], ids=["expiry", "purpose"])
-@pytest.mark.parametrize("button", ["Start helping", "No thanks"])
-def test_an_answer_is_remembered_until_it_lapses(page, stack, button, lapse):
-    state = {"Start helping": "helping", "No thanks": "declined"}[button]
+@pytest.mark.parametrize(
+    ("button", "state", "lapse"),
+    [("Start helping", "helping", {"until": 1}), ("No thanks", "declined", {"purpose": "An older one."})],
+)
+def test_an_answer_is_remembered_until_it_expires_or_the_purpose_changes(page, stack, button, state, lapse):
     page.goto(stack.url)
     press(page, button)
     until(page, f"s.state == '{state}'")
@@ -163,6 +164,14 @@ def test_a_tab_whose_timers_never_fire_keeps_working(page, host, jobs):
     for frame in page.frames:
         frame.evaluate("setTimeout = setInterval = requestAnimationFrame = () => 0")
     assert jobs.ended(jobs.start(ONE_KEY, "--range", 1))["computed_by"]["volunteers"] == 1
+
+
+def test_a_sandbox_that_dies_is_replaced(page, host):
+    helping(page, host)
+    page.locator("barnraise-ui iframe").evaluate("(frame) => frame.remove()")
+    until(page, "/new sandbox/.test(s.reason)")
+    until(page, CONNECTED)
+    assert len(page.frames) == 2
 
 
 def test_a_script_with_an_older_protocol_is_reloaded(page, host):

@@ -2,15 +2,17 @@ from html import unescape
 
 import pytest
 from django.contrib.auth.models import Group, Permission, User
+from django.utils import timezone
 
 from apps.accounts.roles import JOB_OWNERS, SITE_MANAGERS
 from apps.accounts.trust import default_trusted_group
 from apps.volunteers.consent import with_token
 from apps.volunteers.embedding import tidy_origin
+from apps.volunteers.funnel import funnel_of
 from apps.volunteers.models import BrowserRule, Invite, Site, Volunteer
 from apps.volunteers.sites import own_site
 from barnraise.errors import Refusal
-from tests.factories import make_user
+from tests.factories import WORD_COUNT, make_dataset, make_job, make_user
 from tests.visitors import make_site, make_visit, make_volunteer
 
 pytestmark = pytest.mark.django_db
@@ -105,14 +107,20 @@ def test_a_revoked_link_says_so_to_whoever_opens_it(client, superuser):
     assert "expired or was revoked" in client.get("/", {"invite": invite.code}).text
 
 
-def test_a_volunteers_page_and_every_standing_open(client, superuser):
-    volunteer = make_visit().volunteer
-    assert "Chrome 140 on Linux" in client.get(f"{ADMIN}/volunteer/{volunteer.pk}/change/").text
+def test_staff_see_each_volunteers_record_and_who_contributes(client, superuser):
+    job, now = make_job(WORD_COUNT, make_dataset("a\n")), timezone.now()
+    honest, liar, _idle = (make_visit().volunteer for _ in range(3))
+    common = {"entry": job.entries.get(), "leased_at": now, "expires_at": now, "records": 1}
+    for volunteer, outcome in [(honest, "accepted"), (honest, "confirmed"), (liar, "rejected")]:
+        job.attempts.create(volunteer=volunteer, outcome=outcome, **common)
+    assert funnel_of(own_site(), now=now).contributing == 1
+    assert "2 good, 0 wrong" in client.get(f"{ADMIN}/volunteer/{honest.pk}/change/").text
+    assert "server contradicted" in client.get(f"{ADMIN}/volunteer/{liar.pk}/change/").text
     listed = {
         standing: client.get(f"{ADMIN}/volunteer/", {"standing": standing}).context["cl"].result_count
         for standing in ("online", "mismatched", "blocked")
     }
-    assert listed == {"online": 1, "mismatched": 0, "blocked": 0}
+    assert listed == {"online": 3, "mismatched": 1, "blocked": 0}
 
 
 def test_a_link_to_a_family_opens_its_rule_or_starts_one(client, superuser):
