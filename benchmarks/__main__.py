@@ -5,7 +5,16 @@ import tempfile
 from pathlib import Path
 
 import tests.isolation  # noqa: F401 - keeps the run away from any real installation
-from benchmarks import browser_rows, crowd_rows, peer_rows, scale_rows, sharing_rows
+from benchmarks import (
+    analytics_pages,
+    browser_rows,
+    crowd_rows,
+    forecast_error,
+    frame_rate,
+    peer_rows,
+    scale_rows,
+    sharing_rows,
+)
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -23,6 +32,9 @@ PARTS = {
         sharing_rows.never_slower,
         scale_rows.ten_times_the_data,
         scale_rows.ten_times_the_entries,
+        frame_rate.snake,
+        analytics_pages.analytics,
+        forecast_error.forecast,
     )
 }
 

@@ -1,14 +1,11 @@
 """How long the analytics pages take to open in Chromium with a million attempts stored."""
 
 import time
-from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
+from functools import partial
 
-from playwright.sync_api import sync_playwright
-
+from benchmarks.bench import Bench
+from benchmarks.browser_rows import chromium
 from tests.browser.volunteering import visitor
-from tests.browsers import launch_chromium
 from tests.stack import Stack
 
 JOBS = 10
@@ -63,25 +60,21 @@ def fill() -> None:
         cursor.execute("ANALYZE")
 
 
-def main() -> None:
-    root = str(Path(__file__).parents[1])
-    with TemporaryDirectory() as folder, Stack(Path(folder) / "home", env={"PYTHONPATH": root}) as stack:
+def analytics(bench: Bench) -> None:
+    with Stack(bench.scratch / "analytics") as stack, chromium() as browser, visitor(browser) as page:
         stack.shell("from benchmarks.analytics_pages import fill; fill()")
-        with sync_playwright() as playwright, visitor(launch_chromium(playwright)) as page:
-            stack.sign_in(page)
-            for name, path in {
-                "All jobs": "",
-                "The newest job": f"job/{JOBS}/",
-                "The oldest job": "job/1/",
-            }.items():
-                times = []
-                for _ in range(5):
-                    start = time.perf_counter()
-                    page.goto(f"{stack.url}/admin/monitor/analytics/{path}")
-                    times.append(time.perf_counter() - start)
-                    assert page.locator("[data-chart] canvas").count()
-                print(f"{name}: median {median(times):.2f} s, slowest {max(times):.2f} s, charts drawn")
+        stack.sign_in(page)
 
+        def open_page(path: str) -> float:
+            start = time.perf_counter()
+            page.goto(f"{stack.url}/admin/monitor/analytics/{path}")
+            seconds = time.perf_counter() - start
+            assert page.locator("[data-chart] canvas").count()
+            return seconds
 
-if __name__ == "__main__":
-    main()
+        paths = {"all jobs": "", "the newest job": f"job/{JOBS}/", "the oldest": "job/1/"}
+        times = bench.medians({name: partial(open_page, path) for name, path in paths.items()}, repeats=5)
+    measured = "; ".join(f"{name} **{seconds:.2f} s**" for name, seconds in times.items())
+    bench.report(
+        "Analytics pages in Chromium, with a million attempts", measured, "1 s", max(times.values()) <= 1
+    )

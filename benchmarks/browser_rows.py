@@ -56,7 +56,7 @@ def heavy_job(bench: Bench) -> None:
         return seconds
 
     def ours() -> float:
-        dataset = server.call("POST", "datasets/", json={"range": records, "audience": "public"})["id"]
+        dataset = server.range(records)
         with volunteer(browser, server.stack, trusted=True, effort=100):
             started = time.perf_counter()
             status = server.wait(server.submit(code, dataset, **BY_VOLUNTEERS))

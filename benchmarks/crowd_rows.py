@@ -101,7 +101,7 @@ def dispatch(bench: Bench) -> None:
 
 def latency(bench: Bench) -> None:
     server = bench.server
-    dataset = server.call("POST", "datasets/", json={"range": 1, "audience": "public"})["id"]
+    dataset = server.range(1)
 
     async def delays() -> list[float]:
         found = []

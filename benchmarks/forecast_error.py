@@ -1,9 +1,10 @@
 """The forecast against real runs: Try's estimate beforehand, and "time left" at half way."""
 
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from benchmarks.bench import Bench
+from benchmarks.browser_rows import chromium
+from tests.browser.volunteering import volunteer
 from tests.stack import Stack
 
 HEAVY_JOB = """
@@ -49,30 +50,22 @@ def run_one(label: str, core_seconds: float, volunteers: int) -> None:
             half_way = (now, left) if (left := seconds_left(job, now=now)) else None
     assert job.state == Job.State.DONE and job.started_at and job.finished_at, job.error
     took = (job.finished_at - job.started_at).total_seconds()
-    later = "–"
+    measured = f"took {took:.1f} s; Try said {before:.1f} s (**{before / took - 1:+.0%}**)"
     if half_way:
-        later = f"{half_way[1]:.1f} s, against {(job.finished_at - half_way[0]).total_seconds():.1f} s"
-    print(f"| {label} | {took:.1f} s | {before:.1f} s ({before / took - 1:+.0%}) | {later} |")
+        really = (job.finished_at - half_way[0]).total_seconds()
+        measured += f"; at half way it said {half_way[1]:.1f} s, and {really:.1f} s were left"
+    print(measured)
 
 
-def main() -> None:
-    from playwright.sync_api import sync_playwright
-
-    from tests.browser.volunteering import volunteer
-    from tests.browsers import launch_chromium
-
-    root = str(Path(__file__).parents[1])
-    with TemporaryDirectory() as folder, Stack(Path(folder) / "home", env={"PYTHONPATH": root}) as stack:
+def forecast(bench: Bench) -> None:
+    # A home of its own, since the forecast learns from every job that a home has run.
+    with Stack(bench.scratch / "forecast") as stack, chromium() as browser:
 
         def report(*arguments: object) -> None:
-            print(stack.shell(f"from benchmarks.forecast_error import run_one; run_one{arguments}"), end="")
+            measured = stack.shell(f"from benchmarks.forecast_error import run_one; run_one{arguments}")
+            bench.report(f"Forecast: {arguments[0]}", measured.strip())
 
-        print("| Run | Took | Try's estimate | Time left at half way |\n|---|---|---|---|")
-        report("Server alone", 23, 0)
-        with sync_playwright() as play, volunteer(launch_chromium(play), stack, trusted=True, effort=100):
-            report("One volunteer, constants assumed", 11, 1)
-            report("One volunteer, constants fitted", 23, 1)
-
-
-if __name__ == "__main__":
-    main()
+        report("the server alone", 23, 0)
+        with volunteer(browser, stack, trusted=True, effort=100):
+            report("one volunteer, constants assumed", 11, 1)
+            report("one volunteer, constants fitted", 23, 1)

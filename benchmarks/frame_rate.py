@@ -1,17 +1,14 @@
 """Snake's frame rate in Chromium, with no work and with work at the default effort."""
 
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.bench import Bench
+from benchmarks.browser_rows import BY_VOLUNTEERS, chromium
 from benchmarks.forecast_error import HEAVY_JOB
 from tests.browser.volunteering import until, volunteer
-from tests.browsers import launch_chromium
-from tests.stack import Stack
 
-ROUNDS = 3
 SECONDS = 4
 
 # Circles the snake, restarts it if it dies, and counts the frames in which it is being played.
@@ -43,25 +40,17 @@ def rates(page: Page) -> tuple[float, float]:
     return idle, page.evaluate(PLAY, SECONDS)
 
 
-def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        Stack(Path(folder) / "home") as stack,
-        sync_playwright() as playwright,
-    ):
-        (job := Path(folder) / "job.js").write_text(HEAVY_JOB)
+def snake(bench: Bench) -> None:
+    server = bench.server
+    with chromium() as browser, volunteer(browser, server.stack, trusted=True) as page:
         # Trusted, so that the server checks nothing and takes no processor from the browser beside it.
-        options = ["--range", "200000", "--audience", "trusted", "--server", "checks-only", "--detach"]
-        with volunteer(launch_chromium(playwright), stack, trusted=True) as page:
-            stack.cli("run", job, *options).check_returncode()
-            page.goto(f"{stack.url}/snake/")
-            until(page, "s.working")
-            idle, busy = zip(*(rates(page) for _ in range(ROUNDS)), strict=True)
-            status = until(page, "s.records > 0")
-    for name, seen in {"Without work": idle, f"At {status['effort']}% effort": busy}.items():
-        print(f"{name}: {median(seen):.1f} frames/s ({min(seen):.1f} to {max(seen):.1f})")
-    print(f"Kept: {median(busy) / median(idle):.1%}, while computing {status['records']:,} records")
-
-
-if __name__ == "__main__":
-    main()
+        server.submit(HEAVY_JOB, server.range(200_000), **BY_VOLUNTEERS)
+        page.goto(f"{server.stack.url}/snake/")
+        until(page, "s.working")
+        idle, busy = map(median, zip(*(rates(page) for _ in range(bench.repeats)), strict=True))
+        effort = until(page, "s.records > 0")["effort"]
+    server.clear()
+    measured = (
+        f"**{busy / idle:.0%}** kept: {busy:.1f} frames a second at {effort}% effort, {idle:.1f} without work"
+    )
+    bench.report("Snake while a job is computed", measured, "95%", busy / idle >= 0.95)

@@ -36,6 +36,9 @@ class Server:
             self._datasets[path] = self.add_dataset(path)
         return self._datasets[path]
 
+    def range(self, records: int) -> int:
+        return self.call("POST", "datasets/", json={"range": records, "audience": "public"})["id"]
+
     def add_dataset(self, *arguments: object) -> int:
         done = self.stack.cli("dataset", "add", *arguments, "--audience", "public", timeout=3600)
         assert done.returncode == 0, done.stderr

@@ -174,7 +174,8 @@ def test_no_url_shows_or_changes_what_is_anothers(victim, name):
     for route, method, response in walk(signed_in_as(name)):
         text = text_of(response)
         faults |= {f"{method} {route} shows “{secret}”" for secret in hidden if secret in text}
-        if response.status_code < 300 and not any(fnmatchcase(route, own) for own in INTRUDERS[name][1]):
+        is_open = any(fnmatchcase(route, own) for own in INTRUDERS[name][1])
+        if response.status_code >= 500 or (response.status_code < 300 and not is_open):
             faults.add(f"{method} {route} answers {response.status_code}")
     assert sorted(faults) == []
     assert {model: rows for model, rows in private_rows(but=reviewed).items() if before[model]} == {
