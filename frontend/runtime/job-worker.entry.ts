@@ -2,7 +2,7 @@
 
 import { readFacts } from "./facts.ts";
 import { removeHostApis } from "./globals.ts";
-import { decodeChunk, hostOf } from "./hosting.ts";
+import { hostOf } from "./hosting.ts";
 import type { FromJobWorker, Program, ToJobWorker } from "./messages.ts";
 import { packOutput } from "./output.ts";
 import { Realm } from "./realm.ts";
@@ -21,9 +21,6 @@ let realm: Realm;
 let loading: Promise<void> | null = null;
 let queue = Promise.resolve();
 let effort = 1;
-let onEffort = () => {};
-const cancelled = new Set<number>();
-const pending = new Set<number>();
 
 function post(message: FromJobWorker, transfer: Transferable[] = []): void {
   port.postMessage(message, transfer);
@@ -32,7 +29,7 @@ function post(message: FromJobWorker, transfer: Transferable[] = []): void {
 /** Reports the work done since `since`, and rests for as long as the effort asks. Messages get in meanwhile. */
 function rest(id: number, since: number): Promise<unknown> {
   const busyMs = now() - since;
-  const restMs = effort > 0 ? busyMs * (1 - effort) / effort : 0;
+  const restMs = busyMs * (1 - effort) / effort;
   post({ type: "progress", id, records: realm.progress(), busyMs, restMs });
   return new Promise((resolve) => {
     if (restMs >= 1) return later(resolve, restMs);
@@ -42,25 +39,18 @@ function rest(id: number, since: number): Promise<unknown> {
   });
 }
 
-async function goAhead(id: number): Promise<void> {
-  while (effort <= 0 && !cancelled.has(id)) await new Promise<void>((resolve) => onEffort = resolve);
-  if (cancelled.has(id)) throw "The work was given up.";
-}
-
 /** Steps the task to its end. Every step has its rest, in which the job's promises settle too. */
 async function drive(id: number, since: number): Promise<void> {
   for (;;) {
     const done = realm.step(false);
     await rest(id, since);
     if (done) return;
-    await goAhead(id);
     since = now();
   }
 }
 
 async function load(id: number): Promise<void> {
   realm.startLoad("");
-  // Later requests share this work, so it is not given up with the first of them.
   for (let done = false; !done;) {
     const since = now();
     done = realm.step(true);
@@ -70,26 +60,20 @@ async function load(id: number): Promise<void> {
 
 async function map({ id, piece, start, stop, chunk }: Request<"map">): Promise<void> {
   try {
-    await goAhead(id);
     await (loading ??= load(id));
     let since = now();
-    const text = typeof chunk === "string" ? chunk : decodeChunk(chunk);
-    const decodeMs = now() - since;
-    realm.startMap(text, JSON.stringify({ piece, start, stop }));
+    realm.startMap(chunk, JSON.stringify({ piece, start, stop }));
     await drive(id, since);
     since = now();
     const facts = readFacts(realm.finish());
     const parts = Array.from({ length: program.parts }, () => realm.take()!);
     const output = packOutput(facts, parts, program.limits.outputBytes).buffer;
-    facts.timings.init += decodeMs;
     // The last rest comes first, since the result frees the host to start another job on this core.
     await rest(id, since);
     post({ type: "mapped", id, output, timings: facts.timings }, [output]);
   } catch (error) {
     post({ type: "failed", id, message: String(error) });
   }
-  pending.delete(id);
-  cancelled.delete(id);
 }
 
 function receive({ data: message }: MessageEvent<ToJobWorker>): void {
@@ -103,12 +87,9 @@ function receive({ data: message }: MessageEvent<ToJobWorker>): void {
     realm = new Realm(JSON.stringify(program), host);
     removeHostApis();
   } else if (message.type === "map") {
-    pending.add(message.id);
     queue = queue.then(() => map(message));
   } else {
-    if (message.type === "effort") effort = Math.min(message.effort, 1);
-    else if (pending.has(message.id)) cancelled.add(message.id);
-    onEffort();
+    effort = message.effort;
   }
 }
 

@@ -45,20 +45,18 @@ export type ToJobWorker =
   /** First, and once. It has no answer: a job that cannot load fails each `map`. */
   | { type: "load"; program: Program; sideFiles: { name: string; bytes: ArrayBuffer }[] }
   /**
-   * Map records [start, stop) of a chunk. `chunk` is the inflated chunk, as UTF-8 or already decoded, and
+   * Map records [start, stop) of a chunk. `chunk` is the chunk's text, and
    * "" for a range. Requests run one at a time, in order, and each ends in one `mapped` or `failed`.
    */
-  | { type: "map"; id: number; piece: Piece; start: number; stop: number; chunk: ArrayBuffer | string }
-  /** The share of one core to use, from 0 (hold still) to 1, the default. It applies from the next slice. */
-  | { type: "effort"; effort: number }
-  /** Give a request up after the current slice. It then ends in `failed`. */
-  | { type: "cancel"; id: number };
+  | { type: "map"; id: number; piece: Piece; start: number; stop: number; chunk: string }
+  /** The share of one core to use, above 0 and up to 1, the default. It applies from the next slice. */
+  | { type: "effort"; effort: number };
 
 /** Job code shares the Worker, so the host must treat these as a stranger's words. */
 export type FromJobWorker =
   /**
    * Sent after each slice (about 50 ms, or one record if that takes longer), before a rest of `restMs`.
-   * Silence for `restMs` plus `limits.recordSeconds`, while effort is above 0, means a loop: end the Worker.
+   * Silence for `restMs` plus `limits.recordSeconds` means a loop: end the Worker.
    */
   | { type: "progress"; id: number; records: number; busyMs: number; restMs: number }
   /** `output` is UTF-8 and is transferred. */

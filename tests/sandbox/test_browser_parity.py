@@ -15,7 +15,6 @@ DRIVER = """async ({script, messages, results}) => {
   worker.postMessage(null, [port2]);
   for (const message of messages) {
     for (const file of message.sideFiles ?? []) file.bytes = new Uint8Array(file.bytes).buffer;
-    if (message.chunk) message.chunk = new TextEncoder().encode(message.chunk).buffer;
     port1.postMessage(message);
   }
   const heard = [];
@@ -129,12 +128,11 @@ def test_a_worker_rests_in_proportion_to_its_work(talk):
     assert all(each["restMs"] == pytest.approx(3 * each["busyMs"]) for each in progress)
 
 
-def test_a_worker_goes_on_after_a_failure_and_after_a_cancelled_request(talk):
+def test_a_worker_goes_on_after_a_failure(talk):
     program = Program("function map(n) {\n  if (n === 0) throw new Error('no');\n}")
-    requests = [request(numbers(1), 1), request(numbers(10**13, first=1), 2), request(numbers(1, first=1), 3)]
-    heard = talk(program, *requests, {"type": "cancel", "id": 2}, results=3)
+    heard = talk(program, request(numbers(1), 1), request(numbers(1, first=1), 2), results=2)
     results = [each for each in heard if each["type"] != "progress"]
-    assert [(each["id"], each["type"]) for each in results] == [(1, "failed"), (2, "failed"), (3, "mapped")]
+    assert [(each["id"], each["type"]) for each in results] == [(1, "failed"), (2, "mapped")]
     assert "at line 2 of the job" in results[0]["message"]
 
 
