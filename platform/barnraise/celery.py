@@ -16,6 +16,9 @@ app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://", 1),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # An acknowledgement that fails to reach Redis keeps its prefetch slot for good, and a worker with none
+    # left never reads again. A hint needs no redelivery, so none is sent.
+    broker_transport_options={"ack_emulation": False},
     task_default_queue=DEFAULT_QUEUE,
     task_routes={Task.COMPUTE.value: {"queue": MAP_QUEUE}},
     task_ignore_result=True,

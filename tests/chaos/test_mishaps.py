@@ -1,5 +1,6 @@
 """Faults other than a kill, on real processes: a full disk, tasks that come twice, a chunk gone."""
 
+import psutil
 import pytest
 from celery import Celery
 
@@ -8,7 +9,7 @@ from barnraise.hints import Task
 from barnraise.running.addresses import private_redis_url
 from tests.chaos.disk import filled, no_file_may_grow, small_disk
 from tests.chaos.faults import ACCEPTED_SQL, progress_of
-from tests.chaos.rig import Rig
+from tests.chaos.rig import Rig, alive
 from tests.chaos.visiting import steady_volunteers
 from tests.chaos.workload import WIDTHS
 from tests.stack import wait_for
@@ -36,6 +37,11 @@ def full_disk(rig):
     for (job,) in rig.rows("SELECT id FROM jobs_job WHERE state = 'done'"):
         rig.api("DELETE", f"jobs/{job}/")
     return filled(rig.folders.storage) if rig.folders.storage.is_mount() else no_file_may_grow(rig)
+
+
+def task_sender(rig):
+    broker = private_redis_url(rig.folders).replace("unix://", "redis+socket://")
+    return Celery(broker=broker, set_as_current=False, fixups=[])
 
 
 def check_fails_for_space(rig, job):
@@ -97,8 +103,7 @@ def test_a_disk_that_is_full_for_reducing_fails_clearly_and_a_retry_maps_nothing
 
 
 def test_tasks_that_are_delivered_over_and_over_do_each_piece_of_work_once(rig):
-    broker = private_redis_url(rig.folders).replace("unix://", "redis+socket://")
-    with Celery(broker=broker, set_as_current=False, fixups=[]) as sender:
+    with task_sender(rig) as sender:
         with rig.frozen("worker"):
             job = rig.add_job(rig.add_dataset(), width=WIDTHS["in several parts"], reduce_ms=200)
 
@@ -113,6 +118,25 @@ def test_tasks_that_are_delivered_over_and_over_do_each_piece_of_work_once(rig):
     computed = rig.rows("SELECT entry_id FROM jobs_attempt WHERE job_id = %s AND digest <> ''", job)
     assert len(computed) == len(set(computed))
     assert rig.log.count(f"Job {job} is prepared") == rig.log.count(f"Job {job} is done") == 1
+
+
+def test_a_worker_that_takes_up_tasks_just_as_redis_dies_goes_on_reading(rig, dataset):
+    [worker], [redis] = rig.leaders("map-worker"), rig.leaders("redis")
+    with task_sender(rig) as sender, rig.frozen("map-worker") as let_children_go:
+        for _ in range(3):
+            sender.send_task(Task.COMPUTE.value, queue=MAP_QUEUE)
+        worker.resume()
+        wait_for(lambda: rig.redis.llen(MAP_QUEUE) <= 1, "the worker to fetch a task for each child")
+        supervisor, seen = psutil.Process(rig.process.pid), len(rig.log)
+        supervisor.suspend()
+        try:
+            redis.kill()
+            wait_for(lambda: not alive(redis))
+            let_children_go()
+            wait_for(lambda: f"[{worker.pid}] celery" in rig.log[seen:], "the worker to miss Redis")
+        finally:
+            supervisor.resume()
+    rig.check_answer(rig.add_job(dataset, width=WIDTHS["in Postgres"]))
 
 
 def test_a_chunk_that_volunteers_cannot_fetch_fails_the_job_until_it_is_put_back(rig, dataset):
