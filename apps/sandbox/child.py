@@ -22,7 +22,7 @@ ASSETS = Path(barnraise.__file__).parent / "assets" / "barnraise"
 LENGTHS = struct.Struct(">II")
 WARM_PROGRAMS = 16
 # V8 is slow to free the memory of dropped programs, and never does if they left a rejected promise.
-LOADS_A_CHILD = 100
+LOADS_A_CHILD = 20
 WARM_SIDE_FILE_BYTES = 2 * limits.SIDE_FILES_BYTES
 DENO_OWN_BYTES = 600 * limits.MIB
 V8_FLAGS = (

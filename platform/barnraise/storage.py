@@ -51,8 +51,9 @@ def writing(name: str) -> Iterator[IO[bytes]]:
             default_storage.save(name, File(file))
         return
     try:
-        with default_storage.open(default_storage.save(name, ContentFile(b"")), "r+b") as stored:
-            yield stored.file
+        # Saved empty first, which makes its folders and sets its permissions.
+        with Path(default_storage.path(default_storage.save(name, ContentFile(b"")))).open("r+b") as stored:
+            yield stored
     except Exception:
         default_storage.delete(name)
         raise
