@@ -81,7 +81,7 @@ def _watched(server: Server, page: Page, tokens: list[str], entries: int) -> tup
     async def compute() -> float:
         async with crowd_of(server, tokens) as volunteers:
             status = await asyncio.to_thread(server.wait, job)
-        return moment(status, "finished_at") - min(volunteer.first_heard[job] for volunteer in volunteers)
+        return moment(status, "finished_at") - volunteers[0].first_heard[job]
 
     with server.watching_memory() as peaks, ThreadPoolExecutor() as thread:
         computing = thread.submit(asyncio.run, compute())

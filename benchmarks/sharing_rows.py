@@ -18,6 +18,7 @@ SLOWER = 20
 def ask_together(
     bench: Bench,
     server: Server,
+    /,
     path: Path,
     codes: Sequence[str],
     *,
