@@ -47,20 +47,28 @@ class Hand:
 
 def deal(hands: Sequence[Hand], jobs: Sequence[Job], *, now: datetime) -> None:
     """Jobs come in serving order. Call it in a transaction; what it deals is marked as leased."""
-    _deal_checks(hands, jobs)
+    # The server takes each job's checks and stragglers in that job's turn. Strangers can pile up checks far
+    # faster than it does them, and would otherwise decide which job it serves.
     on_server = hands[0].want.worker.is_server
+    if not on_server:
+        _deal_checks(hands, jobs)
     for lead in jobs:
         if not any(hand.room for hand in hands):
             return
         riders = [job for job in jobs if job != lead and ride_together(lead, job, on_server=on_server)]
+        if on_server:
+            _deal_checks(hands, [lead, *riders])
         parties = defaultdict(list)
         for hand in hands:
             if hand.room and _scans(hand, lead, now):
                 parties[tuple(job for job in riders if _scans(hand, job, now))].append(hand)
         for party, its_hands in parties.items():
             _deal_scan(its_hands, lead, party)
-    for job in jobs:
-        _deal_stragglers(hands, job, now)
+        if on_server:
+            _deal_stragglers(hands, lead, now)
+    if not on_server:
+        for job in jobs:
+            _deal_stragglers(hands, job, now)
 
 
 def can_serve(by: str, *, needs: str, as_partner: bool) -> bool:

@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.dispatch.locks import lock_attempts_at, lock_entries
 from apps.jobs.models import Attempt, Job, ScheduleEntry
-from apps.jobs.tally import count_in, recount, skipped_records
+from apps.jobs.tally import count_in, passed_limit, recount
 from barnraise import limits
 from barnraise.hints import Task, wake_workers
 
@@ -36,13 +36,7 @@ def hold_to_limits(job: Job) -> str:
     accepted = job.attempts.filter(outcome=Attempt.Outcome.ACCEPTED)
     if job.skipped_count > job.skip_bad:
         redo(job, accepted.filter(skipped_count__gt=0))
-    if job.skipped_count > job.skip_bad:
-        return (
-            f"More than {job.skip_bad:,} records were bad. Mend the job, or allow more to be skipped. "
-            f"One of them: {next(skipped_records(job))}"
-        )
-    if len(job.counters) > limits.COUNTERS and redo(job, accepted.exclude(counters={})):
+    if job.skipped_count <= job.skip_bad and len(job.counters) > limits.COUNTERS:
+        redo(job, accepted.exclude(counters={}))
         recount(job)
-    if len(job.counters) > limits.COUNTERS:
-        return f"The job has more than {limits.COUNTERS:,} counters. To count by value, emit it as a key."
-    return ""
+    return passed_limit(job)

@@ -4,8 +4,10 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from random import Random, SystemRandom
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from apps.dispatch import locks
@@ -95,6 +97,10 @@ class Settlement:
         Exclusion.objects.bulk_create(leaving, ignore_conflicts=True)
         for job in self.jobs.values():
             self._conclude(job)
+        for attempt in self.changed.values():
+            # Not left for tidying, or a stranger who uploads and gives back could fill the disk.
+            if attempt.output_name and attempt.outcome not in Attempt.STANDING:
+                transaction.on_commit(partial(_discard_output, attempt.output_name))
         waiting = {entry.needs for entry in self.entries.values() if entry.state == State.WAITING}
         if waiting - {Needs.SERVER}:
             wake_dispatchers()
@@ -192,7 +198,9 @@ class Settlement:
             vote.outcome = Outcome.CONFIRMED if right else Outcome.REJECTED
             self.changed[vote.pk] = vote
             if stranger := self.strangers.get(vote.volunteer_id or 0):
-                stranger.streak = stranger.streak + verdict.checked if right else 0
+                # Redoing a liar's work would otherwise hand it back the record that it has just lost.
+                earned = verdict.checked and (job.pk, stranger.pk) not in self.excluded
+                stranger.streak = stranger.streak + earned if right else 0
             if right:
                 learn_cost(job, vote)
             elif vote.volunteer_id:
@@ -214,6 +222,13 @@ class Settlement:
             fail_job(job.pk, failure)
         elif job.entries_done == job.entries_total:
             start_reduce(job)
+
+
+def _discard_output(name: str) -> None:
+    try:
+        default_storage.delete(name)
+    except Exception as error:
+        log.warning("%s is left for tidying: %r", name, error)
 
 
 def _server_failure(ended: Sequence[Attempt], attempts: Sequence[Attempt]) -> str:

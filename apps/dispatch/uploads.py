@@ -1,5 +1,6 @@
 """Results too large for the socket."""
 
+import math
 import threading
 from io import BytesIO
 
@@ -21,12 +22,13 @@ UNPACKING = threading.BoundedSemaphore(2)
 def take_upload(attempt_id: int, packed: bytes) -> None:
     """An attempt's result is written once. The report on the socket then puts it forward."""
     unanswered = Attempt.objects.filter(pk=attempt_id, outcome=Attempt.Outcome.OPEN, digest="")
-    attempt = unanswered.select_related("job").first()
-    if attempt is None:
-        raise Refusal("This attempt has its result already, or has ended.")
     with UNPACKING, refusing_when_full():
+        # Only now: a request keeps its connection, so those that wait their turn would drain the pool.
+        attempt = unanswered.select_related("job__dataset").first()
+        if attempt is None:
+            raise Refusal("This attempt has its result already, or has ended.")
         try:
-            output = _unpack(packed)
+            output = _unpack(packed, _most_bytes(attempt))
             if needs_vetting(attempt):
                 validate(output, attempt.job.parts)
             result = keep_output(attempt, output)
@@ -36,13 +38,21 @@ def take_upload(attempt_id: int, packed: bytes) -> None:
         default_storage.delete(result.output_name)
 
 
-def _unpack(packed: bytes) -> bytes:
+def _most_bytes(attempt: Attempt) -> int:
+    """Junk packs a thousandfold, so a stranger gets only the room that the entry could plausibly need."""
+    if attempt.by != Attempt.By.ANONYMOUS:
+        return limits.OUTPUT_BYTES
+    job = attempt.job
+    expected = max(job.output_bytes, job.dataset.size) * attempt.records // job.dataset.records
+    mebibytes = 1 + math.ceil(limits.STRANGERS_OUTPUT_LEEWAY * expected / limits.MIB)
+    return min(mebibytes * limits.MIB, limits.OUTPUT_BYTES)
+
+
+def _unpack(packed: bytes, most: int) -> bytes:
     try:
-        output: bytes = igzip.open(BytesIO(packed)).read(limits.OUTPUT_BYTES + 1)
+        output: bytes = igzip.open(BytesIO(packed)).read(most + 1)
     except BAD_GZIP as error:
         raise Refusal("The result is not whole gzip.") from error
-    if len(output) > limits.OUTPUT_BYTES:
-        raise Refusal(
-            f"The result unpacks to more than the limit of {limits.OUTPUT_BYTES // limits.MIB} MiB."
-        )
+    if len(output) > most:
+        raise Refusal(f"The result unpacks to more than the limit of {most // limits.MIB} MiB.")
     return output

@@ -19,7 +19,7 @@ from apps.datasets.models import Audience, Dataset, is_wider
 from apps.jobs.models import Attempt, Job, ScheduleEntry, SideFile
 from apps.jobs.programs import side_files_of
 from apps.jobs.states import COMES_FROM, LIVE, STOPPED, advance, lock_job, move_job
-from apps.jobs.tally import recount
+from apps.jobs.tally import passed_limit, recount
 from barnraise import limits
 from barnraise.errors import Refusal, storable
 from barnraise.hints import Task, wake_workers
@@ -139,6 +139,8 @@ def retry_job(job: Job) -> None:
         again.update(state=ScheduleEntry.State.WAITING, needs=ScheduleEntry.Needs.ANYONE, partner_network="")
         current.reduce_parts.all().delete()
         recount(current)
+        if failure := passed_limit(current):
+            raise Refusal(f"A retry of job {job.pk} would fail in the same way. {failure}")
         current.error, current.tidied = "", False
         current.save()
         advance(current, now=timezone.now())

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from apps.jobs.models import Attempt, Job
 from apps.sandbox.outputs import add_counters, summarize
+from barnraise import limits
 
 TALLIED = ("entries_done", "done_by_volunteers", "skipped_count", "counters")
 NEWEST_WEIGHT = 0.2
@@ -50,6 +51,18 @@ def skipped_records(job: Job) -> Iterator[str]:
     for attempt in accepted_attempts(job).filter(skipped_count__gt=0).iterator():
         with open_output(attempt) as file:
             yield from summarize(file.read()).skipped
+
+
+def passed_limit(job: Job) -> str:
+    """Which limit the accepted results together pass, if any."""
+    if job.skipped_count > job.skip_bad:
+        return (
+            f"More than {job.skip_bad:,} records were bad. Mend the job, or allow more to be skipped. "
+            f"One of them: {next(skipped_records(job))}"
+        )
+    if len(job.counters) > limits.COUNTERS:
+        return f"The job has more than {limits.COUNTERS:,} counters. To count by value, emit it as a key."
+    return ""
 
 
 def recount(job: Job) -> None:

@@ -18,6 +18,8 @@ from barnraise import limits
 MOST_PARTS = 64
 LENGTHS_BYTES = 12 * (MOST_PARTS + 2)
 SUMMARY_BYTES = 16 * limits.MIB
+# The runtime allows a little less. Counters go into the database, where bulk would slow all dispatch.
+COUNTER_NAME_LENGTH = 256
 NO_JOB = Program("function map() {}", key="validation")
 
 
@@ -63,6 +65,7 @@ def summarize(output: bytes) -> Summary:
     match _parse(file.read(lengths[0])):
         case {"counters": dict(counters), "skipped": list(skipped)} if (
             len(counters) <= limits.COUNTERS
+            and all(len(name) <= COUNTER_NAME_LENGTH for name in counters)
             and len(skipped) <= limits.SKIPPED_RECORDS
             and all(map(_is_storable, [*counters, *skipped]))
             and all(map(_is_count, counters.values()))

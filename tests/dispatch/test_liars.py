@@ -128,6 +128,23 @@ def test_a_liar_caught_by_a_spot_check_has_all_its_unchecked_work_redone(crowd):
     assert liar.visit.volunteer.streak < 10
 
 
+def test_redoing_a_liars_work_does_not_give_it_its_record_back(crowd):
+    job = word_count(150, server="checks-only", verify="spot-check")
+    [liar] = crowd.add(kind=Turncoat)
+    liar.honest_for = 1000
+    while liar.answered < 30:
+        crowd.step()
+    # On probation, so that its one lie is sure to be checked.
+    liar.visit.volunteer.save(update_fields=["streak"])
+    lease = liar.leases.pop()
+    liar.send(lease["tasks"][0], crowd.output_of(lease, lease["tasks"][0], liar.code))
+    crowd.members.clear()
+    crowd.step()
+    assert job.exclusions.exists()
+    liar.visit.volunteer.refresh_from_db()
+    assert liar.visit.volunteer.streak == 0
+
+
 def test_volunteers_who_claim_skipped_records_cannot_fail_a_job(crowd):
     job = make_job(WORD_COUNT, words_dataset(20), server="checks-only", skip_bad=1)
     [liar] = crowd.add(kind=Forger, trusted=True)

@@ -2,16 +2,19 @@
 
 import errno
 import gzip
+import json
 import time
 import tracemalloc
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
 from asgiref.sync import async_to_sync
 
 from apps.datasets.chunks import read_chunk
+from apps.dispatch import uploads
+from apps.hybrid.computing import compute_next
 from barnraise import limits
-from barnraise.storage import DiskStorage
+from barnraise.storage import DiskStorage, list_folder
 from tests.words import word_count
 
 
@@ -78,3 +81,49 @@ def test_an_upload_that_unpacks_past_the_limit_is_refused_without_unpacking_it_a
     tracemalloc.stop()
     assert "limit of 128 MiB" in response.json()["detail"]
     assert peak < 2.5 * limits.OUTPUT_BYTES
+
+
+def made_up(part=b"", **counters):
+    summary = json.dumps({"counters": counters, "skipped": []}).encode()
+    return gzip.compress(b"[%d,%d]\n%b%b" % (len(summary), len(part), summary, part))
+
+
+def test_a_stranger_cannot_store_far_more_than_the_entry_could_give(client, crowd):
+    job = word_count(2, server="checks-only")
+    [stranger] = crowd.add()
+    crowd.exchange()
+    response = client.put(stranger.leases[0]["tasks"][0]["upload"], made_up(bytes(8 * limits.MIB)))
+    assert (response.status_code, list_folder(job.scratch_folder)) == (400, ([], []))
+
+
+def test_counter_names_cannot_carry_bulk_into_the_database(client, lease):
+    response = client.put(lease["tasks"][0]["upload"], made_up(**{"n" * 100_000: 1}))
+    assert response.status_code == 400
+
+
+@pytest.mark.parametrize("ending", ["given back", "contradicted"])
+def test_an_upload_that_will_never_count_is_deleted(
+    client, crowd, django_capture_on_commit_callbacks, ending
+):
+    job = word_count(1, server="checks-only")
+    [stranger] = crowd.add()
+    crowd.exchange()
+    [task] = stranger.leases.pop()["tasks"]
+    assert client.put(task["upload"], made_up(bytes(100_000))).status_code == 204
+    assert list_folder(job.scratch_folder)[1]
+    if ending == "given back":
+        stranger.say(type="release", attempts=[task["attempt"]])
+    else:
+        stranger.say(type="result", attempt=task["attempt"], timings={})
+    with django_capture_on_commit_callbacks(execute=True):
+        crowd.exchange()
+        compute_next(clock=lambda: crowd.now)
+    assert not list_folder(job.scratch_folder)[1]
+
+
+def test_uploads_that_wait_their_turn_hold_no_database_connection(
+    lease, monkeypatch, django_assert_num_queries
+):
+    monkeypatch.setattr(uploads, "UNPACKING", MagicMock(**{"__enter__.side_effect": TimeoutError}))
+    with django_assert_num_queries(0), pytest.raises(TimeoutError):
+        uploads.take_upload(lease["tasks"][0]["attempt"], made_up())

@@ -11,8 +11,9 @@ from apps.hybrid.computing import compute_next
 from apps.hybrid.tidying import tidy_jobs
 from apps.jobs.lifecycle import cancel_job, retry_job
 from apps.jobs.models import ServerWorker
+from barnraise.errors import Refusal
 from barnraise.storage import list_folder
-from tests.dispatch.crowd import Crowd
+from tests.dispatch.crowd import Crowd, Hoarder
 from tests.factories import WORD_COUNT, answer_of, finish, make_dataset, make_job
 from tests.words import counted, word_count, words_dataset
 
@@ -52,6 +53,26 @@ def test_the_server_does_not_yield_to_a_lone_stranger_and_says_so():
     assert "does not yield" in reason(job, crowd)
     assert compute_next(clock=lambda: crowd.now)
     assert job.attempts.filter(by="server", outcome="accepted").exists()
+
+
+def test_a_backlog_of_checks_does_not_hold_up_a_more_urgent_job():
+    huge, crowd = word_count(30), Crowd()
+    crowd.add(30, network=7)
+    crowd.step(server=False)
+    assert huge.entries.filter(needs="trusted").count() == 30
+    urgent = word_count(1, audience="server", priority=1)
+    compute_next(clock=lambda: crowd.now)
+    assert urgent.entries.get().state == "done"
+
+
+def test_an_urgent_jobs_straggler_does_not_wait_for_another_jobs_scan():
+    urgent, crowd = word_count(1, priority=1), Crowd()
+    word_count(30, audience="server")
+    crowd.add(kind=Hoarder)
+    for _ in range(3):
+        crowd.step(server=False)
+    compute_next(clock=lambda: crowd.now)
+    assert urgent.entries.get().state == "done"
 
 
 def test_with_always_the_server_works_beside_volunteers():
@@ -96,6 +117,14 @@ def test_the_allowance_of_bad_records_is_the_whole_jobs(allowed, state):
         assert (len(job.skipped), job.counters) == (55, {"seen": 19_945})
     else:
         assert "More than 54 records" in job.error
+
+
+def test_a_retry_does_not_turn_too_many_bad_records_into_an_answer():
+    job = finish(make_job(ODD_IS_BAD, make_dataset(20_000), entry_records=1000, skip_bad=54))
+    assert (job.state, job.entries_done) == ("failed", job.entries_total)
+    with pytest.raises(Refusal, match="More than 54 records"):
+        retry_job(job)
+    assert finish(job).state == "failed"
 
 
 def test_counters_named_after_the_data_fail_the_job_at_the_limit():
