@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from io import BytesIO
 
 from django.core.files.storage import default_storage
@@ -19,7 +20,7 @@ from barnraise.errors import Refusal
 UNPACKING = threading.BoundedSemaphore(2)
 
 
-def take_upload(attempt_id: int, packed: bytes) -> None:
+def take_upload(attempt_id: int, read_packed: Callable[[], bytes]) -> None:
     """An attempt's result is written once. The report on the socket then puts it forward."""
     unanswered = Attempt.objects.filter(pk=attempt_id, outcome=Attempt.Outcome.OPEN, digest="")
     with UNPACKING, refusing_when_full():
@@ -28,7 +29,7 @@ def take_upload(attempt_id: int, packed: bytes) -> None:
         if attempt is None:
             raise Refusal("This attempt has its result already, or has ended.")
         try:
-            output = _unpack(packed, _most_bytes(attempt))
+            output = _unpack(read_packed(), _most_bytes(attempt))
             if needs_vetting(attempt):
                 validate(output, attempt.job.parts)
             result = keep_output(attempt, output)

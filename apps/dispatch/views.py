@@ -62,5 +62,5 @@ def stored_file(request: HttpRequest, ticket: str) -> HttpResponseBase:
 @for_any_origin
 def upload_result(request: HttpRequest, ticket: str) -> HttpResponseBase:
     if request.method == "PUT":
-        take_upload(int(follow(RESULTS, ticket)), request.body)
+        take_upload(int(follow(RESULTS, ticket)), request.read)
     return HttpResponse(status=204)

@@ -77,7 +77,9 @@ def _run_lease(lease: Lease, attempts: Sequence[Attempt]) -> Iterator[Report]:
             del left[0]
             yield report
     except (SandboxLost, Job.DoesNotExist):
-        yield from (Report(attempt, Outcome.EXPIRED) for attempt in left)
+        # Only the job in hand can be to blame.
+        yield Report(left[0], Outcome.EXPIRED)
+        yield from (Report(attempt, Outcome.ABANDONED) for attempt in left[1:])
     except (Refusal, JobError) as error:
         yield from (Report(attempt, Outcome.ERRED, error=str(error)) for attempt in left)
     except CorruptChunk as error:

@@ -68,10 +68,14 @@ def check_program(job: Job, side_files: Mapping[str, bytes]) -> None:
         raise Refusal(f"At most {limits.SKIPPED_RECORDS:,} records can be skipped. Filter the rest in map.")
 
 
+def _check_open_to_owner(job: Job) -> None:
+    if not datasets_open_to(job.owner).filter(pk=job.dataset_id).exists():
+        raise Refusal("The dataset is neither yours nor shared with you.")
+
+
 def _check_dataset(job: Job) -> None:
     dataset = job.dataset
-    if not datasets_open_to(job.owner).filter(pk=dataset.pk).exists():
-        raise Refusal("The dataset is neither yours nor shared with you.")
+    _check_open_to_owner(job)
     if dataset.state == Dataset.State.UPLOADING:
         raise Refusal("The dataset's upload is not finished. Finish it first.")
     if dataset.state == Dataset.State.FAILED:
@@ -125,6 +129,7 @@ def cancel_job(job: Job) -> None:
 def retry_job(job: Job) -> None:
     """Go on with a failed or cancelled job. Results that are still in storage are kept."""
     with _holding(job, STOPPED, "retried") as current:
+        _check_open_to_owner(current)
         results = current.attempts.filter(outcome__in=Attempt.STANDING, output=None)
         gone = [
             entry_id

@@ -1,5 +1,6 @@
 """Messages that say "look at the database now". A lost one costs time only: the sweep repeats it."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from enum import StrEnum
@@ -32,7 +33,10 @@ def wake_workers(task: Task) -> None:
 
 
 def wake_dispatchers() -> None:
-    _after_commit(lambda: async_to_sync(get_channel_layer().group_send)(DISPATCHERS, {"type": "work"}))
+    async def send() -> None:
+        await asyncio.wait_for(get_channel_layer().group_send(DISPATCHERS, {"type": "work"}), timeout=2)
+
+    _after_commit(async_to_sync(send))
 
 
 def end_channel(job_id: int) -> str:

@@ -79,7 +79,7 @@ class Member:
         if isinstance(output, JobError):
             self.say(type="error", attempt=task["attempt"], message=str(output))
         elif len(output) > limits.INLINE_OUTPUT_BYTES:
-            take_upload(task["attempt"], gzip.compress(output))
+            take_upload(task["attempt"], lambda: gzip.compress(output))
             self.say(type="result", attempt=task["attempt"], timings=TIMINGS)
         else:
             self.say(type="result", attempt=task["attempt"], output=output.decode(), timings=TIMINGS)

@@ -169,3 +169,11 @@ def test_a_large_result_goes_by_upload(crowd):
     crowd.finish(job)
     assert answer_of(job) == sorted((word, 1) for word in text.split())
     assert job.attempts.get(by="anonymous", outcome="accepted").output_name
+
+
+def test_a_lone_volunteers_error_goes_to_the_server_whose_own_run_fails_the_job(crowd):
+    code = "function map(n) { if (n == 9000) throw new Error('past the sample'); }"
+    job = make_job(code, make_dataset(20_000), server="checks-only")
+    crowd.add(trusted=True)
+    crowd.finish(job, seconds=5)
+    assert (job.state, "past the sample" in job.error) == ("failed", True)

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from apps.datasets.models import Dataset
 from apps.hybrid.computing import compute_next
 from apps.hybrid.sweep import sweep
 from apps.jobs import lifecycle
@@ -110,3 +111,12 @@ def test_deleting_a_job_frees_its_rows_and_its_storage(django_capture_on_commit_
         lifecycle.delete_job(job)
     assert list_folder("jobs") == ([], [])
     assert not any(model.objects.exists() for model in (Job, ScheduleEntry, Attempt))
+
+
+def test_a_job_cannot_be_retried_on_a_dataset_that_is_no_longer_shared():
+    other = make_user("another")
+    job = make_job(WORD_COUNT, make_dataset("a", shared_with=other.groups.get()), owner=other)
+    lifecycle.cancel_job(job)
+    Dataset.objects.update(shared_with=None)
+    with pytest.raises(Refusal, match="nor shared"):
+        lifecycle.retry_job(job)
