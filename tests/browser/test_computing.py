@@ -57,7 +57,7 @@ def test_jobs_on_one_dataset_share_each_download(browser, stack, jobs):
     assert jobs.answer(first) == jobs.answer(second) == Counter(text.split())
     # Which leases carry both jobs is the server's choice. The browser must fetch no more than they name.
     assert downloaded <= sum(status["bytes_served"] for status in ended)
-    assert downloaded < 2 * jobs.api.get(f"datasets/{dataset}/").json()["stored_size"]
+    assert downloaded < 1.25 * jobs.api.get(f"datasets/{dataset}/").json()["stored_size"]
 
 
 def test_a_server_or_trusted_dataset_sends_not_one_byte_to_an_anonymous_visitor(browser, stack, jobs):

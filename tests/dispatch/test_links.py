@@ -126,4 +126,4 @@ def test_uploads_that_wait_their_turn_hold_no_database_connection(
 ):
     monkeypatch.setattr(uploads, "UNPACKING", MagicMock(**{"__enter__.side_effect": TimeoutError}))
     with django_assert_num_queries(0), pytest.raises(TimeoutError):
-        uploads.take_upload(lease["tasks"][0]["attempt"], made_up())
+        uploads.take_upload(lease["tasks"][0]["attempt"], made_up)
