@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
-from tests.factories import make_user
 
 from apps.accounts.models import Token
 from apps.accounts.roles import JOB_OWNERS
 from apps.accounts.tokens import issue_home_token, issue_token, user_of
+from tests.factories import make_user
 
 
 @pytest.fixture

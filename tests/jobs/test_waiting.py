@@ -3,12 +3,12 @@ import asyncio
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from django.db import connection
-from tests.factories import make_dataset, make_job, make_user
 
 from apps.accounts.roles import JOB_OWNERS
 from apps.accounts.tokens import issue_token
 from apps.jobs import waiting
 from apps.jobs.lifecycle import cancel_job
+from tests.factories import make_dataset, make_job, make_user
 
 FOR_EVER = 3600
 
