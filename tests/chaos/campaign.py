@@ -42,7 +42,9 @@ class Campaign:
     def _run_lane(self, home):
         try:
             with Rig(home, seed=self.seed) as rig, ExitStack() as crowd:
-                self._run_jobs(rig, crowd)
+                seen = self._run_jobs(rig, crowd)
+            # Only now: the shell beside an idle Deno that was killed lasts until its worker next looks.
+            wait_for(lambda: not any(map(alive, seen)), "orphans to end")
         except BaseException as error:
             self._over.set()
             error.add_note(f"Seed {self.seed}. The server's log is {home}.log")
@@ -62,11 +64,7 @@ class Campaign:
             self._record(faults, strikes, volunteers)
         rig.await_services()
         assert rig.litter() == []
-
-        def strays():
-            return set(filter(alive, seen)) - set(families([psutil.Process(rig.process.pid)]))
-
-        wait_for(lambda: not strays(), f"the orphans {strays()} to end")
+        return seen
 
     def _take(self):
         with self._lock:
