@@ -3,6 +3,7 @@
 from celery import Celery, signals
 from django.conf import settings
 from django.db import close_old_connections
+from kombu.transport.virtual import QoS
 
 from barnraise.hints import Task
 
@@ -28,6 +29,8 @@ app.conf.update(
     # A busy machine may take longer than the default four seconds to warm a new process.
     worker_proc_alive_timeout=60,
 )
+# Nor is one put back when the connection is lost: Kombu would fail to, and dump it in a file that stays.
+QoS.restore_at_shutdown = False
 app.autodiscover_tasks(lambda: [name for name in settings.INSTALLED_APPS if name.startswith("apps.")])
 # `current_app` is local to a thread, and falls back on this.
 app.set_default()
