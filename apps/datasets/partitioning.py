@@ -5,7 +5,9 @@ only in a transaction that has first proved, by updating the dataset's row, that
 """
 
 import logging
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import datetime
 from time import monotonic
@@ -24,11 +26,12 @@ from apps.datasets.uploads import read_upload, refusing_when_full, release_uploa
 from barnraise.claims import claim_next, refuse_if_hopeless, still_held
 from barnraise.errors import Refusal
 from barnraise.hints import Task, wake_workers
-from barnraise.storage import delete_folder
+from barnraise.storage import delete_folder, make_durable
 
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 0.5
+FLUSHERS = 4
 
 
 class ClaimLost(Exception):
@@ -66,7 +69,8 @@ class Pass:
         dataset.passes += 1
         try:
             refuse_if_hopeless(dataset, "Partitioning")
-            self._cut()
+            with refusing_when_full():
+                self._cut()
         except Refusal as refusal:
             # Space first: Postgres may be on the disk that has just filled up.
             delete_folder(dataset.chunk_folder)
@@ -81,8 +85,13 @@ class Pass:
         files = self.dataset.files.prefetch_related("pieces")
         sources = (Source(file.name, self._read(file)) for file in files)
         reported_at = monotonic()
-        with closing(pack_ahead(cut_sources(sources, self.dataset.read_options), self._store)) as chunks:
+        cuts, flushes = cut_sources(sources, self.dataset.read_options), deque[Future[None]]()
+        # The upload is deleted once the dataset is ready, so by then its chunks must be on the disk itself.
+        with ThreadPoolExecutor(FLUSHERS) as flusher, closing(pack_ahead(cuts, self._store)) as chunks:
             for chunk in chunks:
+                flushes.append(flusher.submit(make_durable, chunk.stored_name))
+                while flushes and flushes[0].done():
+                    flushes.popleft().result()
                 self.unsaved.append(chunk)
                 self.totals["records"] += chunk.records
                 self.totals["chunk_count"] += 1
@@ -92,6 +101,8 @@ class Pass:
                     with self._holding():
                         Chunk.objects.bulk_create(self.unsaved)
                     self.unsaved, reported_at = [], monotonic()
+        for flush in flushes:
+            flush.result()
 
     def _read(self, file: SourceFile) -> Iterator[bytes]:
         for block in read_upload(file):
@@ -102,9 +113,8 @@ class Pass:
         chunk = chunk_for(self.dataset, cut.number, cut.piece)
         packed = cut.packed()
         chunk.size, chunk.stored_size = cut.size, len(packed)
-        with refusing_when_full():
-            name = f"{self.dataset.chunk_folder}/{cut.number}.gz"
-            chunk.stored_name = default_storage.save(name, ContentFile(packed))
+        name = f"{self.dataset.chunk_folder}/{cut.number}.gz"
+        chunk.stored_name = default_storage.save(name, ContentFile(packed))
         return chunk
 
     def _drop_chunks(self) -> None:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from statistics import median
 
 from django.conf import settings
 from django.db.models import Count, Max, Q, QuerySet
@@ -169,18 +170,21 @@ def _deal_stragglers(hands: Sequence[Hand], job: Job, now: datetime) -> None:
     ]
     if not idle or unscanned(job).exists():
         return
-    entries = _stragglers(job, for_server=idle[0].want.worker.is_server, now=now)
+    # In a large crowd everybody waits on the server, and a lease that is only as late as the rest is not late.
+    usual_ms = max(job.entry_ms, median(hand.want.turnaround_ms for hand in idle))
+    overdue_at = now - timedelta(seconds=1, milliseconds=2 * usual_ms)
+    entries = _stragglers(job, for_server=idle[0].want.worker.is_server, leased_before=overdue_at)
     for hand, entry in zip(idle, free(entries)[: len(idle)], strict=False):
         entry.job = job
         hand.bundles.append([entry])
 
 
-def _stragglers(job: Job, *, for_server: bool, now: datetime) -> QuerySet[ScheduleEntry]:
+def _stragglers(job: Job, *, for_server: bool, leased_before: datetime) -> QuerySet[ScheduleEntry]:
     """Entries that volunteers have held for longer than it would take to compute them again."""
     holders = job.attempts.filter(outcome=Attempt.Outcome.OPEN).values("entry")
     overdue = holders.annotate(
         holders=Count("pk"), servers=Count("pk", filter=Q(by=By.SERVER)), latest=Max("leased_at")
-    ).filter(servers=0, latest__lt=now - timedelta(seconds=1, milliseconds=2 * job.entry_ms))
+    ).filter(servers=0, latest__lt=leased_before)
     entries = job.entries.filter(state=State.LEASED)
     if not for_server:
         overdue, entries = (

@@ -1,4 +1,4 @@
-"""What nobody will report: the leases of a process that died, and partners who did not come."""
+"""What nobody will report: the leases of a process that died, and volunteers who did not come."""
 
 from datetime import datetime
 
@@ -7,9 +7,10 @@ from django.db.models import Q
 
 from apps.dispatch.locks import free
 from apps.dispatch.reports import Report
-from apps.dispatch.roster import available_visits
+from apps.dispatch.roster import Roster, available_visits
 from apps.dispatch.settlement import settle
 from apps.jobs.models import Attempt, Job, ScheduleEntry
+from apps.jobs.schedule import unscanned
 
 
 def expire_leases(*, now: datetime, limit: int = 2000) -> int:
@@ -29,3 +30,14 @@ def give_up_on_partners(*, now: datetime) -> int:
     return ScheduleEntry.objects.filter(pk__in=late.values("pk")).update(
         needs=ScheduleEntry.Needs.TRUSTED, partner_network="", partner_until=None
     )
+
+
+@transaction.atomic
+def give_up_on_second_tries(job: Job, *, now: datetime) -> None:
+    """With nobody left to err a second time, the owner would wait for ever to hear of a fault in the job."""
+    if job.exclusions.exists() and not Roster().networks_for(job, now=now):
+        erred = job.attempts.filter(
+            outcome=Attempt.Outcome.ERRED, volunteer__in=job.exclusions.values("volunteer")
+        )
+        waiting = free(unscanned(job).filter(pk__in=erred.values("entry")))
+        ScheduleEntry.objects.filter(pk__in=waiting.values("pk")).update(needs=ScheduleEntry.Needs.SERVER)

@@ -53,6 +53,7 @@ class Pace:
             lease_ms=LEASE_MS / slowness if self.finished else 0,
             patience=LEEWAY * slowness * math.ceil(capacity / slots),
             takes_stragglers=self.finished > 0 and slowness <= FAST and not held,
+            turnaround_ms=self.lease_ms * math.ceil(capacity / slots),
             last_chunk=last_chunk,
         )
 

@@ -118,8 +118,6 @@ class Settlement:
         elif failure := _server_failure(ended, attempts):
             entry.state = State.FAILED
             self.failures.setdefault(job.pk, failure)
-        elif any(self._erred_alone(job, attempt) for attempt in ended):
-            entry.needs = Needs.SERVER
         else:
             entry.needs = after_failure(attempts, needs=entry.needs)
         if entry.needs != Needs.PARTNER:
@@ -132,11 +130,6 @@ class Settlement:
                 self._close(job, attempt, Outcome.UNNEEDED)
         if not over:
             entry.state = State.LEASED if any(a.outcome == Outcome.OPEN for a in attempts) else State.WAITING
-
-    def _erred_alone(self, job: Job, attempt: Attempt) -> bool:
-        """With nobody left to err a second time, the owner would wait for ever to hear of a fault."""
-        erred = attempt.outcome == Outcome.ERRED
-        return erred and self.roster.networks_for(job, now=self.now) <= {attempt.network}
 
     def _take_report(self, job: Job, attempt: Attempt, report: Report) -> None:
         outcome, error = report.outcome, report.error

@@ -20,6 +20,10 @@ from barnraise.errors import Refusal
 UNPACKING = threading.BoundedSemaphore(2)
 
 
+class AttemptOver(Refusal):
+    """Through no fault of the result."""
+
+
 def take_upload(attempt_id: int, read_packed: Callable[[], bytes]) -> None:
     """An attempt's result is written once. The report on the socket then puts it forward."""
     unanswered = Attempt.objects.filter(pk=attempt_id, outcome=Attempt.Outcome.OPEN, digest="")
@@ -27,7 +31,7 @@ def take_upload(attempt_id: int, read_packed: Callable[[], bytes]) -> None:
         # Only now: a request keeps its connection, so those that wait their turn would drain the pool.
         attempt = unanswered.select_related("job__dataset").first()
         if attempt is None:
-            raise Refusal("This attempt has its result already, or has ended.")
+            raise AttemptOver("This attempt has its result already, or has ended.")
         try:
             output = _unpack(read_packed(), _most_bytes(attempt))
             if needs_vetting(attempt):

@@ -16,7 +16,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_http_methods
 
 from apps.dispatch.links import FILES, RESULTS, follow
-from apps.dispatch.uploads import take_upload
+from apps.dispatch.uploads import AttemptOver, take_upload
 from barnraise import limits
 from barnraise.errors import DiskFull, Refusal
 from barnraise.streaming import stream
@@ -40,7 +40,7 @@ def for_any_origin(view: View) -> View:
             response = JsonResponse({"detail": "This link has expired, or leads to nothing."}, status=404)
         except Refusal as refusal:
             # A browser takes a 400 for the job's fault, and is then given no more of that job.
-            status = 507 if isinstance(refusal, DiskFull) else 400
+            status = {DiskFull: 507, AttemptOver: 409}.get(type(refusal), 400)
             response = JsonResponse({"detail": str(refusal)}, status=status)
         for name, value in HEADERS.items():
             response[name] = value

@@ -33,6 +33,7 @@ class Want:
     batch_ms: float | None = None
     patience: float | None = None
     takes_stragglers: bool = False
+    turnaround_ms: float = 0
     last_chunk: int | None = None
 
 

@@ -22,7 +22,7 @@ from apps.sandbox.work import JobError
 from barnraise.claims import claim_next, refuse_if_hopeless, still_held, unclaimed
 from barnraise.errors import Refusal
 from barnraise.hints import Task, wake_workers
-from barnraise.storage import writing
+from barnraise.storage import make_durable, writing
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +72,8 @@ def _reduce(part: ReducePart) -> None:
             rows, part.counters = reduced.rows, reduced.counters
         if not is_answer:
             part.checksum = checksum_of(file)
+    if is_answer:
+        make_durable(part.stored_name)
     if not _publish(part, rows if is_answer else None):
         default_storage.delete(part.stored_name)
 

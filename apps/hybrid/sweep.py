@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from apps.datasets.sweeping import awaits_partitioning
 from apps.dispatch.exchange import DATABASE_AWAY
-from apps.dispatch.expiry import expire_leases, give_up_on_partners
+from apps.dispatch.expiry import expire_leases, give_up_on_partners, give_up_on_second_tries
 from apps.hybrid.reducing import unreduced_parts
 from apps.jobs.access import running_jobs
 from apps.jobs.forecast import would_miss
@@ -44,6 +44,8 @@ def sweep(*, now: datetime) -> None:
     if running:
         give_up_on_partners(now=now)
     for job in running:
+        if job.server == Job.Server.CHECKS_ONLY:
+            give_up_on_second_tries(job, now=now)
         if (
             not job.hurried
             and job.started_at

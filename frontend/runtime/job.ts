@@ -5,6 +5,7 @@ import { clip, FatalFault, Fault, JOB_FILE, linesOf, show } from "./faults.ts";
 import { pinLocale } from "./locale.ts";
 import type { Program } from "./messages.ts";
 import { seedRandom } from "./random.ts";
+import { quickenSplit } from "./splitting.ts";
 import type { Key, Value } from "./values.ts";
 
 const NAMES = ["map", "combine", "reduce", "setup", "init"] as const;
@@ -114,6 +115,7 @@ export class Job {
     };
     Object.assign(console, { log, info: log, warn: log, error: log, debug: log });
     pinLocale();
+    quickenSplit();
     seedRandom(program.seed, this);
     compileWebAssemblyAtOnce();
   }

@@ -59,6 +59,13 @@ def writing(name: str) -> Iterator[IO[bytes]]:
         raise
 
 
+def make_durable(name: str) -> None:
+    """Wait until a file would outlast a power cut. For what cannot be computed again: chunks and answers."""
+    if isinstance(default_storage, FileSystemStorage):
+        with default_storage.open(name) as file:
+            os.fsync(file.fileno())
+
+
 def list_folder(folder: str) -> tuple[list[str], list[str]]:
     """The folders and files in a folder; one that was never written to is empty."""
     try:

@@ -53,7 +53,7 @@ def test_an_attempts_result_is_written_once(client, crowd, lease):
     task = lease["tasks"][0]
     packed = gzip.compress(crowd.output_of(lease, task))
     assert client.options(task["upload"])["Access-Control-Allow-Methods"] == "GET, PUT"
-    assert [client.put(task["upload"], packed).status_code for _ in range(2)] == [204, 400]
+    assert [client.put(task["upload"], packed).status_code for _ in range(2)] == [204, 409]
 
 
 def test_a_full_disk_is_not_blamed_on_the_upload(client, crowd, lease, monkeypatch):

@@ -4,6 +4,8 @@ import json
 from collections import Counter
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from apps.sandbox.outputs import summarize
 from apps.sandbox.work import Program
@@ -211,3 +213,16 @@ def test_console_log_is_collected_up_to_a_limit():
     ).log
     assert log.startswith('n 0 {"a":["NaN"]}\nn 1 ')
     assert len(log) == 16_000
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text("ab, é😀", max_size=12), min_size=1, max_size=20))
+def test_split_gives_what_the_language_says_though_the_runtime_has_its_own(lines):
+    code = """function map(line, emit) {
+      emit(0, [line.split(" "), line.split("aa"), line.split(",", 1), line.split(/[, ]/), line.split()]);
+    }"""
+    right = [
+        [line.split(" "), line.split("aa"), line.split(",")[:1], line.replace(",", " ").split(" "), [line]]
+        for line in lines
+    ]
+    assert answer(code, chunk_of(lines)) == [(0, fields) for fields in right]

@@ -42,7 +42,7 @@ class Cut(NamedTuple):
         return sum(map(len, self.parts))
 
     def packed(self) -> bytes:
-        gzip = isal_zlib.compressobj(level=1, wbits=16 + isal_zlib.MAX_WBITS)
+        gzip = isal_zlib.compressobj(level=2, wbits=16 + isal_zlib.MAX_WBITS)
         return b"".join([gzip.compress(b"".join(self.parts)), gzip.flush()])
 
 

@@ -48,6 +48,8 @@ def serve(listener: socket.socket) -> None:
     # Import every view now, so that the first request does not wait for it.
     get_resolver().reverse_dict  # noqa: B018
     gc.freeze()
+    # With thousands of sockets, the default would walk all their objects many times a minute.
+    gc.set_threshold(50_000)
 
     def listen() -> None:
         reactor.adoptStreamPort(listener.fileno(), listener.family, BoundedFactory(server))
