@@ -13,9 +13,10 @@ demo: install
 install: $(BUNDLES)
 	@$(BIN)/python -m compileall -q apps platform
 
+# Three processes even on two cores, since many tests mostly wait for a server or a browser.
 test: install .venv/.dev
 	$(BIN)/python -m tests.browsers
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: install .venv/.dev
 	$(BIN)/ruff check

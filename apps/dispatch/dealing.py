@@ -170,7 +170,7 @@ def _deal_stragglers(hands: Sequence[Hand], job: Job, now: datetime) -> None:
     ]
     if not idle or unscanned(job).exists():
         return
-    # In a large crowd everybody waits on the server, and a lease that is only as late as the rest is not late.
+    # In a large crowd everybody waits on the server, so a lease is late only if it is later than the rest.
     usual_ms = max(job.entry_ms, median(hand.want.turnaround_ms for hand in idle))
     overdue_at = now - timedelta(seconds=1, milliseconds=2 * usual_ms)
     entries = _stragglers(job, for_server=idle[0].want.worker.is_server, leased_before=overdue_at)
