@@ -16,7 +16,7 @@ install: $(BUNDLES)
 # Three processes even on two cores, since many tests mostly wait for a server or a browser.
 test: install .venv/.dev
 	$(BIN)/python -m tests.browsers
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install .venv/.dev
 	$(BIN)/ruff check

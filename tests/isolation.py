@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import signal
 import tempfile
 
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,9 @@ for name in list(os.environ):
 
 os.environ["BARNRAISE_HOME"] = tempfile.mkdtemp(prefix="barnraise-test-")
 atexit.register(shutil.rmtree, os.environ["BARNRAISE_HOME"], ignore_errors=True)
+
+# A shell starts a background job with Ctrl-C ignored, and every command under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]

@@ -23,6 +23,7 @@ from apps.jobs.tally import passed_limit, recount
 from barnraise import limits
 from barnraise.errors import Refusal, storable
 from barnraise.hints import Task, wake_workers
+from barnraise.storage import make_durable
 
 State = Job.State
 AMENDABLE = {"name", "purpose", "priority", "server", "start_at", "finish_by"}
@@ -42,6 +43,7 @@ def submit_job(job: Job, side_files: Mapping[str, bytes] = MappingProxyType({}))
         job.save()
         for number, (name, content) in enumerate(side_files.items()):
             stored_name = default_storage.save(f"{job.folder}/side/{number}", ContentFile(content))
+            make_durable(stored_name)
             SideFile.objects.create(job=job, name=name, stored_name=stored_name, size=len(content))
         wake_workers(Task.PREPARE)
     return job

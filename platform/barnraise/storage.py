@@ -60,7 +60,7 @@ def writing(name: str) -> Iterator[IO[bytes]]:
 
 
 def make_durable(name: str) -> None:
-    """Wait until a file would outlast a power cut. For what cannot be computed again: chunks and answers."""
+    """Wait until a file would outlast a power cut. For what cannot simply be computed again."""
     if isinstance(default_storage, FileSystemStorage):
         with default_storage.open(name) as file:
             os.fsync(file.fileno())
