@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from apps.dispatch.exchange import DATABASE_AWAY, Exchange, Upkeep
 from apps.dispatch.roster import Roster
-from apps.dispatch.seat import Seat
+from apps.dispatch.seat import Seat, hush_networks
 from barnraise.hints import DISPATCHERS
 
 log = logging.getLogger(__name__)
@@ -70,6 +70,7 @@ class Hub:
     async def _tick(self) -> None:
         await asyncio.sleep(TICK_SECONDS)
         seats, now = list(self._flushes), timezone.now()
+        hush_networks(seats, now=now)
         for seat in seats:
             seat.tick(now=now)
         if seats:

@@ -1,6 +1,7 @@
 """One volunteer's socket as the server sees it. It touches neither the network nor the database."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -22,6 +23,7 @@ IDLE_SILENCE = timedelta(seconds=45)
 DEAD_SILENCE = timedelta(seconds=150)
 REST = timedelta(minutes=5)
 AFTER_RELEASE = timedelta(seconds=1)
+QUIET = 5
 
 
 @dataclass(eq=False)
@@ -49,7 +51,7 @@ class Seat:
         self._heard_at = now
         self._silent = False
         self._last_chunk: int | None = None
-        self._chatter = 0
+        self.chatter = 0
 
     @property
     def available(self) -> bool:
@@ -74,8 +76,8 @@ class Seat:
             case Hello():
                 raise Junk("A socket says hello once.")
         # Answers to leases are bounded by the leases, so only the rest is counted.
-        self._chatter += 1
-        if self._chatter > limits.MESSAGES_PER_SECOND:
+        self.chatter += 1
+        if self.chatter > limits.MESSAGES_PER_SECOND:
             raise Junk(f"The limit is {limits.MESSAGES_PER_SECOND} messages a second.")
         return None
 
@@ -104,7 +106,7 @@ class Seat:
 
     def tick(self, *, now: datetime) -> None:
         """Once a second."""
-        self._chatter = 0
+        self.chatter = 0
         self.stirred = True
         silence = now - self._heard_at
         self._silent |= silence > (SILENCE if self.held else IDLE_SILENCE)
@@ -173,6 +175,17 @@ class Seat:
         if self.pace.needs_rest:
             self._idle_until = self.new_rest = now + REST
             self.pace = Pace()
+
+
+def hush_networks(seats: Collection[Seat], *, now: datetime) -> None:
+    """Before each tick. In a network that says too much only the noisy are sent away, not their neighbours."""
+    said: Counter[str] = Counter()
+    for seat in seats:
+        said[seat.worker.network] += seat.chatter
+    most = limits.NETWORK_MESSAGES_PER_SECOND
+    for seat in seats:
+        if said[seat.worker.network] > most and seat.chatter > QUIET:
+            seat.refuse(f"The limit for one network is {most:,} messages a second.", retry=True, now=now)
 
 
 def refusal(reason: str, *, retry: bool) -> Brief:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.dispatch.protocol import Junk, OtherProtocol, Returned, parse
-from apps.dispatch.seat import Seat
+from apps.dispatch.seat import Seat, hush_networks
 from apps.jobs.models import Attempt
 from apps.volunteers.models import Visit, Volunteer
 from barnraise import limits
@@ -25,8 +25,8 @@ messages = st.fixed_dictionaries(
 )
 
 
-def empty_seat():
-    return Seat(Visit(pk=1, volunteer=Volunteer(pk=1)), slots=1, now=timezone.now())
+def empty_seat(network="4:campus"):
+    return Seat(Visit(pk=1, network=network, volunteer=Volunteer(pk=1)), slots=1, now=timezone.now())
 
 
 @given(st.lists(messages.map(json.dumps) | values.map(json.dumps) | st.text(), max_size=5))
@@ -64,3 +64,13 @@ def test_a_flood_of_messages_is_refused():
             seat.hear(beat, now=timezone.now())
     with pytest.raises(Junk, match="messages a second"):
         seat.hear(beat, now=timezone.now())
+
+
+def test_a_network_that_floods_loses_its_noisy_sockets_and_keeps_its_quiet_ones():
+    noisy, quiet, elsewhere = [empty_seat() for _ in range(50)], empty_seat(), empty_seat("4:other")
+    beat = parse('{"type": "beat"}')
+    for seat in [quiet, *[*noisy, elsewhere] * 190]:
+        seat.hear(beat, now=timezone.now())
+    hush_networks([*noisy, quiet, elsewhere], now=timezone.now())
+    assert all(seat.gone for seat in noisy)
+    assert not quiet.gone and not elsewhere.gone
