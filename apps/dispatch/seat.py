@@ -178,7 +178,7 @@ class Seat:
 
 
 def hush_networks(seats: Collection[Seat], *, now: datetime) -> None:
-    """Before each tick. In a network that says too much only the noisy are sent away, not their neighbours."""
+    """Before each tick. Of a network that says too much, only the noisy sockets are sent away."""
     said: Counter[str] = Counter()
     for seat in seats:
         said[seat.worker.network] += seat.chatter
