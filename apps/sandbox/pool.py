@@ -67,13 +67,16 @@ class Sandbox:
         self._idle = [Child()]
         self._busy: dict[Child, str] = {}
         self._slow: set[str] = set()
+        self._interrupted: set[str] = set()
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
     def interrupt(self, key: str) -> None:
-        """End what other threads are doing for the program with this key. They get SandboxLost."""
+        """End what other threads do for the program with this key, now or later. They get SandboxLost."""
+        # Noted first, for a thread that is between two children just now.
+        self._interrupted.add(key)
         for child, busy_with in list(self._busy.items()):
             if busy_with == key and self._busy.pop(child, None) is not None:
                 child.kill()
@@ -109,6 +112,8 @@ class Sandbox:
             self._busy[child] = program.key
             run = Run(child, program, careful or exhaustions > 0)
             try:
+                if program.key in self._interrupted:
+                    raise SandboxLost("The work was interrupted.")
                 loaded = child.load(program, traced=exhaustions == 2)
                 run.log, run.whole_chunks = loaded["log"], loaded["wholeChunks"]
                 return work(run)
