@@ -12,6 +12,11 @@ from tests.browsers import ORDINARY_USER_AGENT, launch_chromium
 from tests.stack import Stack
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time of day, and every test process must arrive at the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def services():
     """The Postgres and Redis of the tests that run Django in this process."""
