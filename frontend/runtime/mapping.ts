@@ -39,6 +39,8 @@ function cutIntoParts({ keys, values }: Table, parts: number): Segment[] {
 
 let running: Mapping | null = null;
 let lateEmit = () => {};
+/** One entry has about as many distinct keys as the one before. */
+let lastKeys = 0;
 
 /** One function for all entries, so that the code compiled for a job's `map` stays valid between them. */
 function emit(key: unknown, value: unknown): void {
@@ -68,7 +70,7 @@ export class Mapping implements Task {
     private request: MapRequest,
     private witness: Witness | null,
   ) {
-    this.table = new Table(job);
+    this.table = new Table(job, lastKeys);
     this.nesting = job.program.limits.nesting;
     this.held = job.program.skipBad > 0 ? [] : null;
     job.counters = new Map();
@@ -204,6 +206,7 @@ export class Mapping implements Task {
     const began = job.host.now();
     this.mapped = true;
     table.seal();
+    if (table.folds || table.lists) lastKeys = table.keys.length;
     const sealed = job.host.now();
     try {
       for (const segment of cutIntoParts(table, job.program.parts)) {

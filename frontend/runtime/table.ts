@@ -8,9 +8,21 @@ import { isPlain, type Key, snapshot, type Value } from "./values.ts";
 /** Keys and their values, side by side. One line of map output is one of these, as JSON. */
 export type Segment = [Key[], Value[]];
 
+/**
+ * Tells V8 that the fields of such objects may hold anything. Otherwise it lays them out anew when a sum outgrows
+ * its small integers, and code that is being compiled just then stays half as fast for good.
+ */
+function loosen(value: Value): void {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return;
+  for (const [name, field] of Object.entries(value)) {
+    value[name] = null;
+    value[name] = field;
+  }
+}
+
 export class Table {
-  private index = new KeyIndex();
-  readonly keys: Key[] = this.index.keys;
+  private index: KeyIndex;
+  readonly keys: Key[];
   readonly values: Value[] = [];
   readonly folds: boolean;
   /** Whether each of `values` is the list of a key's values. */
@@ -18,7 +30,9 @@ export class Table {
   /** The number of the key that `combine` is at work on, or -1. */
   private folding = -1;
 
-  constructor(private job: Job) {
+  constructor(private job: Job, expectedKeys = 0) {
+    this.index = new KeyIndex(expectedKeys);
+    this.keys = this.index.keys;
     this.folds = job.functions.combine !== undefined;
     this.lists = !this.folds && job.functions.reduce !== undefined;
   }
@@ -33,6 +47,7 @@ export class Table {
     }
     const number = this.index.numberOf(key);
     if (number === values.length) {
+      if (number === 0) loosen(value);
       values.push(value);
       return true;
     }
