@@ -1,13 +1,11 @@
 """One Deno process with no permissions, and the frames that pass to and from it."""
 
 import contextlib
-import fcntl
 import json
 import signal
 import socket
 import struct
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,29 +57,27 @@ class _Loaded(NamedTuple):
 class Child:
     def __init__(self) -> None:
         self._lifeline, far_end = socket.socketpair()
+        # A wide socket moves a chunk for two thirds of what a pipe costs.
+        self._line, its_line = socket.socketpair()
+        for end in (self._line, its_line):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, limits.MIB)
+        self._replies = self._line.makefile("rb")
         deno = [find_deno_bin(), "run", "--no-prompt", "--no-config", "--no-remote", "--no-npm", "--no-lock"]
         v8_flags = [f"--max-old-space-size={limits.JOB_MEMORY_BYTES // limits.MIB}", *V8_FLAGS]
         # Buffers lie outside V8's heap, so the process is capped too, with as much again for them.
         data_bytes = DENO_OWN_BYTES + 2 * limits.JOB_MEMORY_BYTES
-        with far_end:
+        with far_end, its_line:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", LAUNCHER, str(data_bytes // limits.KIB), *deno]
                 + ["--v8-flags=" + ",".join(v8_flags), str(ASSETS / "sandbox.js")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=its_line.fileno(),
+                stdout=its_line.fileno(),
                 stderr=far_end.fileno(),
                 # With nowhere to write, Deno keeps no cache and no storage.
                 env={"DENO_DIR": "/dev/null/deno", "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1", "TZ": "UTC"},
                 cwd="/",
                 start_new_session=True,
             )
-        assert self._process.stdin and self._process.stdout
-        self._orders, self._replies = self._process.stdin, self._process.stdout
-        if sys.platform == "linux":
-            # Wide pipes move a chunk in a few turns. The system may have none to spare.
-            with contextlib.suppress(PermissionError):
-                for pipe in (self._orders, self._replies):
-                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, limits.MIB)
         self._loaded: dict[str, _Loaded] = {}
         self._chunk: bytes | None = None
         self._loads = 0
@@ -106,8 +102,7 @@ class Child:
         self._process.wait()
         self._lifeline.close()
         self._replies.close()
-        with contextlib.suppress(BrokenPipeError):
-            self._orders.close()
+        self._line.close()
 
     def load(self, program: Program, *, traced: bool = False) -> Facts:
         """Make `program` ready under its key, and give what its setup logged and whether it has an init."""
@@ -164,18 +159,17 @@ class Child:
         heading = json.dumps(order).encode()
         self.mid_exchange = True
         try:
-            self._orders.write(LENGTHS.pack(len(heading), len(body)) + heading)
-            self._orders.write(body)
-            self._orders.flush()
-        except BrokenPipeError:
+            self._line.sendall(LENGTHS.pack(len(heading), len(body)) + heading)
+            self._line.sendall(body)
+        except ConnectionError:
             raise self._death() from None
         self.mid_exchange = False
 
     def _read(self, size: int) -> bytes:
-        data = self._replies.read(size)
-        if len(data) < size:
-            raise self._death()
-        return data
+        with contextlib.suppress(ConnectionResetError):
+            if len(data := self._replies.read(size)) == size:
+                return data
+        raise self._death()
 
     def _death(self) -> ChildDied:
         status = self._process.wait()

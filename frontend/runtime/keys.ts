@@ -55,7 +55,9 @@ const HASHED = 65 << 24;
 
 function hashWords(a: number, b: number, c: number, d: number): number {
   const front = Math.imul(a ^ SECRET, 0x9e3779b1), back = Math.imul(d ^ d >>> 13, SECRET | 1);
-  return scramble(Math.imul(front ^ front >>> 15 ^ b, 0x2c1b3c6d) + Math.imul(back ^ back >>> 15 ^ c, 0x27d4eb2f) | 0);
+  return scramble(
+    Math.imul(front ^ front >>> 15 ^ b, 0x2c1b3c6d) + Math.imul(back ^ back >>> 15 ^ c, 0x27d4eb2f) | 0,
+  );
 }
 
 /**
