@@ -5,10 +5,13 @@ import gzip
 import io
 import json
 from contextlib import suppress
+from random import Random
 
+import orjson
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.datasets.reading.plain_rows import as_arrays
 from barnraise.errors import Refusal
 from tests.datasets.records import read, read_numbered
 
@@ -56,6 +59,25 @@ def test_rows_come_back_as_a_csv_writer_wrote_them(table, delimiter, chunk_size)
         writer.writerow(row)
     data = text.getvalue().encode()
     assert read_numbered("a.csv", data, delimiter=delimiter, chunk_size=chunk_size) == expected
+
+
+@settings(seeded, max_examples=30)
+@given(st.integers(), st.sampled_from(",\t\\]"))
+def test_the_shortcut_for_regular_rows_reads_only_what_the_parser_reads_alike(seed, delimiter):
+    random, taken = Random(seed), 0
+    bits = ["", "é", "a", '""', '"a"', '"a,"', '"a""b"', '""""', '"', "\t", "\\", "\0", "\r", '"\n"', " "]
+
+    def cell():
+        return "".join(random.choices(bits, [8] * 8 + [1] * 7, k=random.choice([1, 1, 1, 2])))
+
+    for _ in range(300):
+        text = "".join(f"{cell()}{delimiter}{cell()}\n" for _ in range(random.randint(1, 2)))
+        stored = as_arrays(text.encode(), delimiter.encode(), width=2, rows=text.count("\n"))
+        if stored:
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
+            assert stored == b"".join(orjson.dumps(row) + b"\n" for row in rows if any(row))
+            taken += '"' in text
+    assert taken > 30
 
 
 scalars = st.integers(-(2**54), 2**54) | st.integers(2**53 - 2, 2**70) | st.text('09 "\\\n') | st.none()

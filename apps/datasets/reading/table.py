@@ -17,13 +17,13 @@ from apps.datasets.reading.header import (
     is_spaced,
 )
 from apps.datasets.reading.options import ReadOptions
+from apps.datasets.reading.plain_rows import as_arrays
 from apps.datasets.reading.sources import Unreadable
 from apps.datasets.reading.text import Batch, Lines, too_long, without_cr
 from barnraise import limits
 
 csv.field_size_limit(limits.RECORD_BYTES)
 
-NEEDS_PARSING = bytes(range(32)) + b'"\\'
 QUOTE_REMEDY = 'Close the quote; a quote inside a quoted cell is written twice ("").'
 
 
@@ -51,23 +51,16 @@ class Table:
         self.header_line = 0
         self.columns: list[str] = []
         self.header_cells = 0
-        self.ordinary_bytes = bytes(set(range(256)) - set(NEEDS_PARSING + delimiter.encode()))
 
     def plain(self, lines: Lines) -> Batch | None:
-        """Full rows with nothing to unquote or escape need only their delimiters replaced."""
-        if not self.columns or self.spaced or not self.delimiter.isascii() or b'"' in lines.data:
+        """A shortcut for the usual stretch, several times as fast as the parser."""
+        if not self.columns or self.spaced or not self.delimiter.isascii():
             return None
-        data, delimiter = without_cr(lines.data), self.delimiter.encode()
+        data = without_cr(lines.data)
         if not data.strip(b"\n"):
             return Batch(data, lines.first, 0, self.columns)
-        blank_row = delimiter * (len(self.columns) - 1) + b"\n"
-        skeleton = data.translate(None, self.ordinary_bytes)
-        if len(self.columns) == 1 or len(skeleton) != len(blank_row) * lines.total:
-            return None
-        if skeleton != blank_row * lines.total or b"\n" + blank_row in b"\n" + data:
-            return None
-        cells = data[:-1].replace(delimiter, b'","').replace(b"\n", b'"]\n["')
-        return Batch(b'["%s"]\n' % cells, lines.first, lines.total, self.columns)
+        stored = as_arrays(data, self.delimiter.encode(), width=len(self.columns), rows=lines.total)
+        return Batch(stored, lines.first, lines.total, self.columns) if stored else None
 
     def parsed(self, lines: Lines) -> Iterator[Batch]:
         """The rows of `lines`, and of as many stretches after it as a quoted line break reaches into."""
