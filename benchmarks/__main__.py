@@ -16,6 +16,7 @@ from benchmarks import (
     sharing_rows,
 )
 from benchmarks.bench import Bench
+from benchmarks.interfaces.rows import interfaces
 
 PARTS = {
     part.__name__.replace("_", "-"): part
@@ -32,6 +33,7 @@ PARTS = {
         sharing_rows.never_slower,
         scale_rows.ten_times_the_data,
         scale_rows.ten_times_the_entries,
+        interfaces,
         frame_rate.snake,
         analytics_pages.analytics,
         forecast_error.forecast,

@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -59,9 +60,10 @@ def _count(bench: Bench, work: Work, target: float, peers: dict[str, Peer]) -> N
     runs |= {title: partial(theirs, peer) for title, peer in peers.items()}
     if work == works.MONTHS:
         runs["Java, one core"] = partial(_java, path, right)
-        runs["bare Deno loops, map only"] = partial(_bare_deno, bench, server.dataset(path), right)
     if work == works.ORDERS:
         runs["Dask data frame"] = partial(theirs, peers["Dask bag"], "orders-frame")
+    else:
+        runs["bare Deno loops"] = partial(_bare_deno, bench, work.code, server.dataset(path), right)
     times = bench.medians(runs)
     partitioned, raw, best = times.pop("ours"), times.pop("raw"), min(times[rival] for rival in RIVALS)
     title = f"{work.title}, {path.stat().st_size / MIB:,.0f} MiB, {len(right):,} figures"
@@ -72,28 +74,23 @@ def _count(bench: Bench, work: Work, target: float, peers: dict[str, Peer]) -> N
     bench.report("… from the raw file", f"**{best / raw:.2f}×**: {raw:.2f} s", *goal)
 
 
-def _counts(lines: Iterable[str]) -> Counter[str]:
-    return Counter({month: int(count) for month, count in map(str.split, lines)})
-
-
 def _java(path: Path, right: dict[str, int]) -> float:
     seconds, *lines = subprocess.check_output(
         ["java", PEERS / "HitsPerMonth.java", path], text=True
     ).splitlines()
-    assert _counts(lines) == right
+    assert {month: int(count) for month, count in map(str.split, lines)} == right
     return float(seconds)
 
 
-def _bare_deno(bench: Bench, dataset: int, right: dict[str, int]) -> float:
+def _bare_deno(bench: Bench, code: str, dataset: int, right: dict[str, int]) -> float:
     chunks = sorted((bench.server.stack.home / "storage" / "datasets" / str(dataset)).glob("chunks-*/*"))
     cores, started = os.cpu_count() or 1, time.perf_counter()
-    command = [find_deno_bin(), "run", "--allow-read", PEERS / "bare_loop.js"]
-    loops = [
-        subprocess.Popen(command + chunks[n::cores], stdout=subprocess.PIPE, text=True) for n in range(cores)
-    ]
-    outputs = [loop.communicate()[0] for loop in loops]
+    command = [find_deno_bin(), "run", "--allow-read", PEERS / "bare_loop.js", code]
+    shares = [command + chunks[n::cores] for n in range(cores)]
+    with ThreadPoolExecutor(cores) as threads:
+        outputs = list(threads.map(partial(subprocess.check_output, text=True), shares))
     seconds = time.perf_counter() - started
-    assert sum((_counts(output.splitlines()) for output in outputs), Counter()) == right
+    assert sum((Counter(as_counts(output.splitlines())) for output in outputs), Counter()) == right
     return seconds
 
 

@@ -1,12 +1,17 @@
-// Hits per month over some stored chunks, with nothing round the loop. Prints each month and its count.
+// A job's own map and combine over some stored chunks of lines, with nothing round the loop. Prints each pair.
 import { gunzipSync } from "node:zlib";
 
-const hits = new Map();
-for (const path of Deno.args) {
-  const lines = gunzipSync(Deno.readFileSync(path), { chunkSize: 1 << 23 }).toString().split("\n");
-  for (let i = 0; i < lines.length - 1; i++) {
-    const month = lines[i].match(/\[\d+\/(\w+)\//)[1];
-    hits.set(month, (hits.get(month) ?? 0) + 1);
-  }
+const [code, ...chunks] = Deno.args;
+const { map, combine } = new Function(`${code}; return { map, combine };`)();
+const folds = new Map();
+
+function emit(key, value) {
+  const before = folds.get(key);
+  folds.set(key, before === undefined ? value : combine(before, value));
 }
-for (const [month, count] of hits) console.log(`${month} ${count}`);
+
+for (const path of chunks) {
+  const lines = gunzipSync(Deno.readFileSync(path), { chunkSize: 1 << 23 }).toString().split("\n");
+  for (let i = 0; i < lines.length - 1; i++) map(lines[i], emit);
+}
+console.log([...folds].map(([key, value]) => JSON.stringify({ key, value })).join("\n"));
