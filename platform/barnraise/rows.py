@@ -3,18 +3,15 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
-from barnraise import limits
+from barnraise.columns import find_columns, to_json
 from barnraise.errors import Refusal
-from barnraise.ranking import BLOCK_BYTES, Order, Row, has_rank, ordered_offsets, parse_lines, read_lines
-from barnraise.spreadsheets import safe_cell
-
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+from barnraise.ranking import BLOCK_BYTES, Order, has_rank, ordered_offsets, parse_lines, read_lines
 
 
 @dataclass(frozen=True)
@@ -39,14 +36,14 @@ def render_answer(file: IO[bytes], output: Output) -> Iterator[bytes]:
         return iter(partial(file.read, BLOCK_BYTES), b"")
     if not output.csv:
         return map(b"".join, batches())
-    columns = _find_columns(chain.from_iterable(map(parse_lines, batches())))
-    tables = (map(columns.cells, parse_lines(lines)) for lines in batches())
+    columns = find_columns(map(parse_lines, batches()))
+    tables = map(columns.cells, map(parse_lines, batches()))
     return map(_to_csv, chain([[columns.header()]], tables))
 
 
 def as_text(item: object) -> str:
     """A key or value as a person reads it: a string as it is, anything else as JSON."""
-    return _encode(item if isinstance(item, str) else _to_json(item)).decode()
+    return _encode(item if isinstance(item, str) else to_json(item)).decode()
 
 
 def _top_lines(file: IO[bytes], top: int, by: str | None) -> Callable[[], Iterator[list[bytes]]]:
@@ -74,63 +71,7 @@ def _require_rank(best: object, by: str | None) -> None:
     raise Refusal(f"{problem}, so --top cannot order them. {remedy}")
 
 
-@dataclass(frozen=True)
-class _Columns:
-    key_width: int
-    fields: list[str]
-    plain_values: bool
-
-    def header(self) -> list[object]:
-        keys = ["key"] if self.key_width == 1 else [f"key_{n + 1}" for n in range(self.key_width)]
-        names = keys + ["value"] * self.plain_values
-        taken = {*names, *self.fields}
-        fields = []
-        for field in self.fields:
-            name = field
-            if field in names:
-                while name in taken:
-                    name = f"value.{name}"
-            fields.append(safe_cell(name))
-        return [*names, *fields]
-
-    def cells(self, row: Row) -> list[object]:
-        key, value = row["key"], row["value"]
-        items = key if type(key) is list else [key]
-        items += [None] * (self.key_width - len(items))
-        is_object = type(value) is dict
-        if self.plain_values:
-            items.append(None if is_object else value)
-        if self.fields:
-            items += map(value.get, self.fields) if is_object else [None] * len(self.fields)
-        return list(map(_cell, items))
-
-
-def _find_columns(rows: Iterable[Row]) -> _Columns:
-    key_width, plain_values = 1, False
-    fields: dict[str, Any] = {}
-    for row in rows:
-        key, value = row["key"], row["value"]
-        if type(key) is list:
-            key_width = max(key_width, len(key))
-        if type(value) is dict:
-            fields |= dict.fromkeys(value)
-        else:
-            plain_values = True
-        if key_width + len(fields) > limits.CSV_COLUMNS:
-            raise Refusal(
-                f"As CSV this answer would have over {limits.CSV_COLUMNS:,} columns. "
-                "Take it as JSON Lines, or move what varies from the value's fields into the key."
-            )
-    return _Columns(key_width, list(fields), plain_values or not fields)
-
-
-def _cell(item: object) -> object:
-    if type(item) is str:
-        return safe_cell(item)
-    return item if item is None or type(item) in (int, float) else _to_json(item)
-
-
-def _to_csv(table: Iterable[list[object]]) -> bytes:
+def _to_csv(table: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(table)
     return _encode(text.getvalue())
