@@ -14,14 +14,14 @@ from apps.volunteers.models import BrowserRule, FunnelCount
 Step = FunnelCount.Step
 Kind = BrowserRule.Kind
 
-# Older versions lack DecompressionStream or adopted style sheets, or no longer get security fixes.
+# Older versions lack the runtime's toWellFormed or the pages' light-dark(), or get no security fixes.
 DEFAULT_RULES = [
-    (Kind.BROWSER, "Chrome", "110"),
-    (Kind.BROWSER, "Chromium", "110"),
-    (Kind.BROWSER, "Edge", "110"),
-    (Kind.BROWSER, "Opera", "96"),
-    (Kind.BROWSER, "Firefox", "115"),
-    (Kind.BROWSER, "Safari", "16.4"),
+    (Kind.BROWSER, "Chrome", "123"),
+    (Kind.BROWSER, "Chromium", "123"),
+    (Kind.BROWSER, "Edge", "123"),
+    (Kind.BROWSER, "Opera", "109"),
+    (Kind.BROWSER, "Firefox", "120"),
+    (Kind.BROWSER, "Safari", "17.5"),
     (Kind.BROWSER, "IE", ""),
     (Kind.SYSTEM, "Windows", "10"),
     (Kind.SYSTEM, "Mac OS X", "10.15"),
