@@ -117,7 +117,7 @@ class SocketVolunteer:
 
     def _program(self, job):
         given = job["program"]
-        side_files = {file["name"]: self._request(file["url"]) for file in job["sideFiles"]}
+        side_files = {file["name"]: gzip.decompress(self._request(file["url"])) for file in job["sideFiles"]}
         key = f"{self.url} {job['id']}"
         return Program(
             given["code"], given["params"], given["seed"], given["skipBad"], side_files, key, given["parts"]

@@ -1,6 +1,5 @@
-"""Who may call the REST API, and how it answers a refusal."""
+"""Who may call the REST API, how it reads a request, and how it answers a refusal."""
 
-import errno
 import logging
 from typing import Any
 
@@ -8,14 +7,14 @@ from django.contrib.auth.models import User
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.db import DataError, OperationalError
 from drf_spectacular.authentication import TokenScheme
-from rest_framework import authentication, exceptions, permissions, status, views
+from rest_framework import authentication, exceptions, permissions, serializers, status, views
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.tokens import user_of
-from barnraise.errors import Refusal
+from barnraise.errors import DiskFull, Refusal, means_full_disk
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +57,22 @@ class AlwaysJson(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+class Strict(serializers.Serializer[Any]):
+    """Refuses a field that it does not know, since a misspelt one would otherwise pass for its default."""
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := set(self.initial_data) - set(self.fields):
+            message = f"This field cannot be set here. These can: {', '.join(self.fields)}."
+            raise serializers.ValidationError(dict.fromkeys(sorted(unknown), message))
+        return attrs
+
+
+def validated(shape: type[serializers.Serializer[Any]], data: Any, **options: Any) -> dict[str, Any]:
+    serializer = shape(data=data, **options)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
 def caller(request: Request) -> User:
     """The signed-in user of a request that has passed its permission check."""
     assert isinstance(request.user, User)
@@ -65,6 +80,8 @@ def caller(request: Request) -> User:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, DiskFull) or means_full_disk(error):
+        return Response({"detail": str(DiskFull())}, status.HTTP_507_INSUFFICIENT_STORAGE)
     # Postgres refuses some input itself, such as a NUL in a name that is looked up.
     if isinstance(error, (Refusal, DataError)):
         error = exceptions.ParseError(str(error))
@@ -75,7 +92,4 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         log.warning("The database did not answer: %s", error)
         detail = "The database is not answering. Try again shortly."
         return Response({"detail": detail}, status.HTTP_503_SERVICE_UNAVAILABLE)
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        detail = "The server's disk is full. Delete old jobs and datasets, then try again."
-        return Response({"detail": detail}, status.HTTP_507_INSUFFICIENT_STORAGE)
     return views.exception_handler(error, context)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
+from django.contrib.humanize.templatetags.humanize import naturalday
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.defaultfilters import filesizeformat
@@ -18,20 +19,10 @@ from barnraise.errors import Refusal
 
 @admin.register(Dataset)
 class DatasetAdmin(admin.ModelAdmin[Dataset]):
-    list_display = [
-        "name",
-        "condition",
-        "format",
-        "record_count",
-        "unpacked",
-        "audience",
-        "owner",
-        "created_at",
-    ]
+    list_display = ["name", "condition", "format", "record_count", "unpacked", "audience", "owner", "added"]
     list_filter = ["state", "format", "audience"]
     list_select_related = ["owner"]
     search_fields = ["name"]
-    ordering = ["-pk"]
     show_facets = admin.ShowFacets.NEVER
 
     @admin.display(description="state", ordering="state")
@@ -46,8 +37,12 @@ class DatasetAdmin(admin.ModelAdmin[Dataset]):
     def unpacked(self, dataset: Dataset) -> str | None:
         return filesizeformat(dataset.size) if dataset.size else None
 
+    @admin.display(ordering="created_at")
+    def added(self, dataset: Dataset) -> str | None:
+        return naturalday(dataset.created_at, "j M Y")
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
-        return datasets_open_to(request.user)
+        return datasets_open_to(request.user).order_by("-pk")
 
     def has_change_permission(self, request: HttpRequest, obj: Dataset | None = None) -> bool:
         return super().has_change_permission(request) and _is_theirs(request, obj)

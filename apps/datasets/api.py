@@ -1,18 +1,16 @@
 """Datasets in the REST API. The admin's uploader and the command line both use it."""
 
-from typing import Any
-
 from django.db.models import QuerySet, prefetch_related_objects
 from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import permissions, serializers, status, viewsets
+from rest_framework import permissions, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import caller
+from apps.accounts.api import caller, validated
 from apps.datasets import lifecycle
 from apps.datasets.access import datasets_of, datasets_open_to
 from apps.datasets.models import Dataset
@@ -57,7 +55,7 @@ class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
     @extend_schema(request=NewDatasetSerializer, responses={201: DatasetDetailSerializer})
     def create(self, request: Request) -> Response:
         """Make a range, or announce files. If every file comes with its content, the upload is finished."""
-        settings = _given(NewDatasetSerializer, request)
+        settings = validated(NewDatasetSerializer, request.data)
         if "range" in settings:
             dataset = lifecycle.create_range(caller(request), settings.pop("range"), **settings)
         else:
@@ -69,7 +67,7 @@ class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Rename or share a dataset, or change its audience, which holds for running jobs too."""
         dataset = self.get_object()
-        lifecycle.amend_dataset(dataset, **_given(DescriptionSerializer, request))
+        lifecycle.amend_dataset(dataset, **validated(DescriptionSerializer, request.data))
         return _described(dataset)
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -103,7 +101,7 @@ class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
     def retry(self, request: Request, pk: str) -> Response:
         """Read a failed dataset's files again. Options that are left out stay as they were."""
         dataset = self.get_object()
-        lifecycle.retry_dataset(dataset, **_given(ReadOptionsSerializer, request))
+        lifecycle.retry_dataset(dataset, **validated(ReadOptionsSerializer, request.data))
         return _described(dataset)
 
     @extend_schema(responses=PreviewedSerializer(many=True))
@@ -112,12 +110,6 @@ class DatasetViewSet(viewsets.GenericViewSet[Dataset]):
         """The first records, as `map` will get them."""
         # JsonResponse escapes half a surrogate pair, which a JSON record may hold and UTF-8 cannot.
         return JsonResponse([record._asdict() for record in preview_of(self.get_object())], safe=False)
-
-
-def _given(shape: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _described(dataset: Dataset, code: int = status.HTTP_200_OK) -> Response:

@@ -38,11 +38,15 @@ def read_chunk(chunk: Chunk) -> bytes:
         with default_storage.open(chunk.stored_name) as file:
             packed: bytes = file.read()
     except FileNotFoundError as error:
-        raise Refusal(
-            f"Chunk {chunk.number} of dataset {chunk.dataset_id} ({chunk.file} from line {chunk.first_line}) "
-            "is missing from storage. Restore it from a backup, or add the dataset again."
-        ) from error
+        raise Refusal(describe_loss(chunk, "missing from")) from error
     return packed
+
+
+def describe_loss(chunk: Chunk, fault: str = "corrupt in") -> str:
+    return (
+        f"Chunk {chunk.number} of dataset {chunk.dataset_id} ({chunk.file} from line {chunk.first_line}) "
+        f"is {fault} storage. Restore it from a backup, or add the dataset again."
+    )
 
 
 def sample_chunks(dataset: Dataset, n: int) -> list[Chunk]:

@@ -22,9 +22,9 @@ from apps.datasets.chunks import chunk_for
 from apps.datasets.leftovers import discard
 from apps.datasets.models import Chunk, Dataset, SourceFile
 from apps.datasets.reading.cutting import Cut, Source, cut_sources, pack_ahead
-from apps.datasets.uploads import read_upload, refusing_when_full, release_upload
+from apps.datasets.uploads import read_upload, release_upload
 from barnraise.claims import claim_next, refuse_if_hopeless, still_held
-from barnraise.errors import Refusal
+from barnraise.errors import Refusal, refusing_when_full
 from barnraise.hints import Task, wake_workers
 from barnraise.storage import delete_folder, make_durable
 

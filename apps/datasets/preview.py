@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from isal import igzip
 
-from apps.datasets.chunks import read_chunk
+from apps.datasets.chunks import describe_loss, read_chunk
 from apps.datasets.models import Chunk, Dataset
 from apps.datasets.reading.sources import BAD_GZIP, unpack
 from apps.datasets.uploads import read_upload
 from barnraise.errors import Refusal
 
 PREVIEW_RECORDS = 20
+# Damage can spoil a line long before gzip's checksum is reached.
+DAMAGE: tuple[type[Exception], ...] = (*BAD_GZIP, ValueError)
 
 
 class Previewed(NamedTuple):
@@ -27,12 +29,7 @@ def preview_of(dataset: Dataset, count: int = PREVIEW_RECORDS) -> list[Previewed
     if dataset.state != Dataset.State.READY:
         return []
     chunks = dataset.chunks.order_by("number")[:count]
-    try:
-        return list(islice((record for chunk in chunks for record in records_of(chunk)), count))
-    except BAD_GZIP as error:
-        raise Refusal("A stored chunk is damaged. Restore a backup, or add the dataset again.") from error
-    except RecursionError as error:
-        raise Refusal("The first records are nested too deeply to be shown.") from error
+    return list(islice((record for chunk in chunks for record in records_of(chunk)), count))
 
 
 def first_lines(dataset: Dataset, count: int = 12) -> list[str]:
@@ -44,18 +41,26 @@ def first_lines(dataset: Dataset, count: int = 12) -> list[str]:
     return [] if b"\0" in head else [line.decode(errors="replace") for line in head.splitlines()[:count]]
 
 
-def records_of(chunk: Chunk) -> Iterator[Previewed]:
+def records_of(chunk: Chunk, start: int = 0) -> Iterator[Previewed]:
     format = chunk.dataset.format
     if format == Dataset.Format.RANGE:
-        for offset in range(chunk.records):
+        for offset in range(start, chunk.records):
             yield Previewed(chunk.file, chunk.first_line + offset, chunk.first_record + offset)
         return
-    with igzip.open(io.BytesIO(read_chunk(chunk))) as lines:
-        for number, line in enumerate(lines, chunk.first_line):
-            text = line[:-1].decode()
-            if format == Dataset.Format.LINES:
-                yield Previewed(chunk.file, number, text)
-            elif text:
-                value = json.loads(text)
-                record = dict(zip(chunk.columns, value, strict=True)) if chunk.columns else value
-                yield Previewed(chunk.file, number, record)
+    try:
+        with igzip.open(io.BytesIO(read_chunk(chunk))) as file:
+            lines = enumerate(file, chunk.first_line)
+            records = (pair for pair in lines if format == Dataset.Format.LINES or pair[1] != b"\n")
+            for number, line in islice(records, start, None):
+                yield Previewed(chunk.file, number, _record(chunk, line[:-1].decode()))
+    except DAMAGE as error:
+        raise Refusal(describe_loss(chunk)) from error
+    except RecursionError as error:
+        raise Refusal("The first records are nested too deeply to be shown.") from error
+
+
+def _record(chunk: Chunk, text: str) -> object:
+    if chunk.dataset.format == Dataset.Format.LINES:
+        return text
+    value = json.loads(text)
+    return dict(zip(chunk.columns, value, strict=True)) if chunk.columns else value

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import Group
 from rest_framework import serializers
 
+from apps.accounts.api import Strict
 from apps.datasets.lifecycle import AMENDABLE
 from apps.datasets.models import READ_OPTIONS, Audience, Dataset, SourceFile
 from apps.datasets.reading.options import FORMATS
@@ -19,14 +20,14 @@ def _group(*, allow_null: bool = False) -> "serializers.SlugRelatedField[Group]"
     )
 
 
-class DescriptionSerializer(serializers.Serializer[Any]):
+class DescriptionSerializer(Strict):
     name = serializers.CharField(max_length=200, required=False)
     audience = serializers.ChoiceField(Audience.choices, required=False, help_text="The default is server.")
     trusted_group = _group()
     shared_with = _group(allow_null=True)
 
 
-class ReadOptionsSerializer(serializers.Serializer[Any]):
+class ReadOptionsSerializer(Strict):
     format = serializers.ChoiceField(FORMATS, required=False, help_text="The default goes by file ending.")
     encoding = serializers.CharField(max_length=40, required=False, allow_blank=True)
     delimiter = serializers.CharField(max_length=10, required=False, allow_blank=True, trim_whitespace=False)
@@ -59,6 +60,7 @@ class NewDatasetSerializer(DescriptionSerializer, ReadOptionsSerializer):
     range = serializers.IntegerField(required=False, help_text="N, for the records 0 to N-1.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        super().validate(given)
         if ("files" in given) == ("range" in given):
             raise serializers.ValidationError("Give either `files` or `range`.")
         if "range" in given and given.keys() & set(READ_OPTIONS):

@@ -1,8 +1,6 @@
 """Files on their way in: stored piece by piece, read back by partitioning, then let go."""
 
-import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 
 from django.core.files.base import ContentFile
@@ -15,20 +13,7 @@ from apps.datasets.leftovers import discard
 from apps.datasets.models import Dataset, SourceFile, UploadPiece
 from apps.datasets.reading.sources import BLOCK_BYTES
 from barnraise import limits
-from barnraise.errors import DiskFull, Refusal
-
-
-@contextmanager
-def refusing_when_full() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise DiskFull(
-            "The server's disk is full. Free some space, for example by deleting old jobs and datasets, "
-            "and try again. What has been uploaded is kept."
-        ) from error
+from barnraise.errors import Refusal, refusing_when_full
 
 
 def missing_pieces(file: SourceFile) -> list[int]:

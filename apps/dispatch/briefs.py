@@ -29,7 +29,7 @@ def _job_brief(job: Job) -> Brief:
             {
                 "name": file.name,
                 "url": file_link(file.stored_name, seconds=SIDE_FILE_SECONDS),
-                "size": file.size,
+                "size": file.stored_size,
             }
             for file in job.side_files.all()
         ],

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import Counter
 from typing import Any
 
 from channels.consumer import get_handler_name
@@ -16,9 +17,13 @@ from apps.dispatch.protocol import Erred, Hello, Junk, Message, OtherProtocol, R
 from apps.dispatch.reports import needs_vetting
 from apps.dispatch.seat import Seat, refusal
 from apps.sandbox.outputs import BadOutput, validate
-from apps.volunteers.admission import TurnedAway, admit
+from apps.volunteers.admission import TOO_MANY, TurnedAway, admit, network_of_socket
+from barnraise import limits
 
 HELLO_SECONDS = 10
+
+# By network, the sockets of this process that have yet to say hello. The others are counted as visits.
+_unintroduced: Counter[str] = Counter()
 
 
 class VolunteerConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -34,8 +39,8 @@ class VolunteerConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         self.hub = hub_of(asyncio.get_running_loop())
-        self.impatience = asyncio.create_task(self._hang_up_on_silence())
         await self.accept()
+        self.impatience = asyncio.create_task(self._await_hello(network_of_socket(self.scope)))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self.closed:
@@ -73,9 +78,19 @@ class VolunteerConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             message = self.seat.outbox.pop(0)
             await (self._hang_up(message) if message["type"] == "refused" else self.send(json.dumps(message)))
 
-    async def _hang_up_on_silence(self) -> None:
-        await asyncio.sleep(HELLO_SECONDS)
-        await asyncio.shield(self._hang_up(refusal("No hello came.", retry=True)))
+    async def _await_hello(self, network: str) -> None:
+        """It is cancelled by the hello, and by the socket's end."""
+        reason = TOO_MANY
+        if _unintroduced[network] < limits.SOCKETS_PER_NETWORK:
+            reason = "No hello came."
+            _unintroduced[network] += 1
+            try:
+                await asyncio.sleep(HELLO_SECONDS)
+            finally:
+                _unintroduced[network] -= 1
+                if not _unintroduced[network]:
+                    del _unintroduced[network]
+        await asyncio.shield(self._hang_up(refusal(reason, retry=True)))
 
     async def _hang_up(self, last: Brief) -> None:
         self._leave()

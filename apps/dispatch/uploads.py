@@ -9,12 +9,11 @@ from django.core.files.storage import default_storage
 from isal import igzip
 
 from apps.datasets.reading.sources import BAD_GZIP
-from apps.datasets.uploads import refusing_when_full
 from apps.dispatch.reports import keep_output, needs_vetting
 from apps.jobs.models import Attempt
 from apps.sandbox.outputs import BadOutput, validate
 from barnraise import limits
-from barnraise.errors import Refusal
+from barnraise.errors import Refusal, refusing_when_full
 
 # Each may hold a whole unpacked result in memory.
 UNPACKING = threading.BoundedSemaphore(2)

@@ -8,8 +8,7 @@ from functools import lru_cache
 
 from django.utils import timezone
 
-from apps.datasets.chunks import piece_of, read_chunk
-from apps.datasets.uploads import refusing_when_full
+from apps.datasets.chunks import describe_loss, piece_of, read_chunk
 from apps.dispatch.leases import grant, renew
 from apps.dispatch.reports import Report, keep_output
 from apps.dispatch.settlement import settle
@@ -19,7 +18,7 @@ from apps.jobs.programs import program_of
 from apps.sandbox.pool import warm_sandbox
 from apps.sandbox.work import CorruptChunk, JobError, Mapped, Program, SandboxLost
 from barnraise.claims import renewing
-from barnraise.errors import Refusal
+from barnraise.errors import Refusal, refusing_when_full
 
 Outcome = Attempt.Outcome
 
@@ -82,12 +81,8 @@ def _run_lease(lease: Lease, attempts: Sequence[Attempt]) -> Iterator[Report]:
         yield from (Report(attempt, Outcome.ABANDONED) for attempt in left[1:])
     except (Refusal, JobError) as error:
         yield from (Report(attempt, Outcome.ERRED, error=str(error)) for attempt in left)
-    except CorruptChunk as error:
-        message = (
-            f"Chunk {chunk.number} of dataset {chunk.dataset_id} ({chunk.file} from line {chunk.first_line}) "
-            f"is corrupt in storage: {error}. Restore it from a backup, or add the dataset again."
-        )
-        yield from (Report(attempt, Outcome.ERRED, error=message) for attempt in left)
+    except CorruptChunk:
+        yield from (Report(attempt, Outcome.ERRED, error=describe_loss(chunk)) for attempt in left)
 
 
 def _report(attempt: Attempt, outcome: Mapped | JobError, request_ms: float) -> Report:

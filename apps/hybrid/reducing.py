@@ -10,7 +10,6 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.datasets.uploads import refusing_when_full
 from apps.hybrid.integrity import checked_segments, checksum_of, drop_damaged, open_reduced
 from apps.jobs.models import Job, ReducePart
 from apps.jobs.programs import program_of
@@ -20,7 +19,7 @@ from apps.sandbox.outputs import BadOutput, add_counters
 from apps.sandbox.shuffle import merge_parts, reduce_part
 from apps.sandbox.work import JobError
 from barnraise.claims import claim_next, refuse_if_hopeless, still_held, unclaimed
-from barnraise.errors import Refusal
+from barnraise.errors import Refusal, refusing_when_full
 from barnraise.hints import Task, wake_workers
 from barnraise.storage import make_durable, writing
 

@@ -20,14 +20,13 @@ from apps.jobs.forecast import would_miss
 from apps.jobs.models import Job, ServerWorker
 from apps.jobs.preflight import unprepared_jobs
 from apps.jobs.states import advance, lock_job
-from barnraise.claims import unclaimed
+from barnraise.claims import UPKEEP_LOCK, unclaimed
 from barnraise.hints import Task, wake_workers
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 1
 SWEEPS_A_TIDY = 30
-SWEEP_LOCK = 0x6261726E
 # Volunteers who are there have their first results in by then, and the forecast has something to go on.
 BEFORE_HURRYING = timedelta(seconds=3)
 
@@ -95,6 +94,6 @@ def _alone() -> Iterator[bool]:
     # The session's lock and not a transaction's, because the sweep commits as it goes. After an error the
     # connection is closed, which frees it.
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s)", [SWEEP_LOCK])
+        cursor.execute("SELECT pg_try_advisory_lock(%s)", [UPKEEP_LOCK])
         yield cursor.fetchone()[0]
         cursor.execute("SELECT pg_advisory_unlock_all()")

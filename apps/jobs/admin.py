@@ -41,11 +41,11 @@ class JobAdmin(admin.ModelAdmin[Job]):
     list_display = ["name", "status", "progress", "dataset", "audience", "submitted"]
     list_filter = ["state", "audience"]
     search_fields = ["name", "purpose", "dataset__name"]
-    ordering = ["-pk"]
     actions = [_bulk(move) for move in MOVES]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        return jobs_of(request.user).select_related("dataset", "owner").defer("code", "log", "skipped")
+        jobs = jobs_of(request.user).order_by("-pk")
+        return jobs.select_related("dataset", "owner").defer("code", "log", "skipped")
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         return [*self.list_display, "owner"] if request.user.is_superuser else list(self.list_display)

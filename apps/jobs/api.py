@@ -15,7 +15,7 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.api import HasRole, caller
+from apps.accounts.api import HasRole, caller, validated
 from apps.datasets.serializers import DatasetSerializer
 from apps.jobs import lifecycle
 from apps.jobs import serializers as shapes
@@ -104,7 +104,7 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change a job's settings. Its code and data never change: submit another job for that."""
         job = self.get_object()
-        lifecycle.amend_job(job, **self._read(shapes.AmendmentSerializer, request.data, partial=True))
+        lifecycle.amend_job(job, **validated(shapes.AmendmentSerializer, request.data, partial=True))
         return self._show(self.get_object())
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -152,7 +152,7 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     def answer(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The whole answer, streamed as JSON Lines or CSV."""
         job = self.get_object()
-        options = self._read(shapes.OutputSerializer, request.query_params)
+        options = validated(shapes.OutputSerializer, request.query_params)
         bom = options.pop("bom")
         return download_answer(job, Output(**options), bom=bom)
 
@@ -160,7 +160,7 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     @action(detail=True)
     def rows(self, request: Request, pk: str) -> Response:
         """One page of the answer, searched and sorted."""
-        page = page_of_answer(self.get_object(), **self._read(shapes.PagingSerializer, request.query_params))
+        page = page_of_answer(self.get_object(), **validated(shapes.PagingSerializer, request.query_params))
         return Response({"total": page.total, "rows": page.rows})
 
     @extend_schema(request=shapes.AnswerDatasetSerializer, responses={201: DatasetSerializer})
@@ -170,17 +170,12 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
         job = self.get_object()
         if not request.user.has_perm("datasets.add_dataset"):
             raise PermissionDenied(HasRole.message)
-        options = self._read(shapes.AnswerDatasetSerializer, request.data)
+        options = validated(shapes.AnswerDatasetSerializer, request.data)
         dataset = dataset_from_answer(job, caller(request), **options)
         return Response(DatasetSerializer(dataset).data, status.HTTP_201_CREATED)
 
-    def _read(self, shape: type[shapes.Plain], data: Any, *, partial: bool = False) -> dict[str, Any]:
-        serializer = shape(data=data, partial=partial, context=self.get_serializer_context())
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
-
     def _new_job(self) -> tuple[Job, dict[str, bytes]]:
-        fields = self._read(shapes.NewJobSerializer, self.request.data)
+        fields = validated(shapes.NewJobSerializer, self.request.data, context={"request": self.request})
         files = fields.pop("side_files", [])
         fields.setdefault("trusted_group", fields["dataset"].trusted_group)
         # One byte past the limit is enough for the refusal, and no more is held in memory.

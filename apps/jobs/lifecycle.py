@@ -7,7 +7,6 @@ from types import MappingProxyType
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
@@ -16,14 +15,13 @@ from django.utils import timezone
 from apps.datasets.access import datasets_open_to
 from apps.datasets.leftovers import discard
 from apps.datasets.models import Audience, Dataset, is_wider
-from apps.jobs.models import Attempt, Job, ScheduleEntry, SideFile
-from apps.jobs.programs import side_files_of
+from apps.jobs.models import Attempt, Job, ScheduleEntry
+from apps.jobs.programs import side_files_of, store_side_files
 from apps.jobs.states import COMES_FROM, LIVE, STOPPED, advance, lock_job, move_job
 from apps.jobs.tally import passed_limit, recount
 from barnraise import limits
 from barnraise.errors import Refusal, storable
 from barnraise.hints import Task, wake_workers
-from barnraise.storage import make_durable
 
 State = Job.State
 AMENDABLE = {"name", "purpose", "priority", "server", "start_at", "finish_by"}
@@ -41,10 +39,7 @@ def submit_job(job: Job, side_files: Mapping[str, bytes] = MappingProxyType({}))
     _check_running(job)
     with transaction.atomic():
         job.save()
-        for number, (name, content) in enumerate(side_files.items()):
-            stored_name = default_storage.save(f"{job.folder}/side/{number}", ContentFile(content))
-            make_durable(stored_name)
-            SideFile.objects.create(job=job, name=name, stored_name=stored_name, size=len(content))
+        store_side_files(job, side_files)
         wake_workers(Task.PREPARE)
     return job
 

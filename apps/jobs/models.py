@@ -121,8 +121,9 @@ class Job(Claimable):
 class SideFile(models.Model):
     job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="side_files")
     name = models.CharField(max_length=200)
-    stored_name = models.TextField()
+    stored_name = models.TextField(help_text="Stored as gzip, so that every worker notices damage.")
     size = models.IntegerField()
+    stored_size = models.IntegerField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "name"], name="one_side_file_a_name")]

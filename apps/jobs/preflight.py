@@ -38,7 +38,7 @@ def try_job(job: Job, side_files: Mapping[str, bytes]) -> Trial:
     try:
         return run_trial(program, samples, seconds=SAMPLE_SECONDS)
     except CorruptChunk as error:
-        raise Refusal(f"A stored chunk is corrupt ({error}). Add the dataset again.") from error
+        raise Refusal(f"{error} Restore it from a backup, or add the dataset again.") from error
 
 
 def unprepared_jobs() -> QuerySet[Job]:

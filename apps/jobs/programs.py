@@ -1,11 +1,17 @@
-"""A job as the sandbox sees it."""
+"""A job as the sandbox sees it: its code, and its side files."""
 
 from collections.abc import Iterator, Mapping
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from isal import isal_zlib
 
-from apps.jobs.models import Job
-from apps.sandbox.work import JobError, Program
+from apps.datasets.reading.sources import BAD_GZIP
+from apps.jobs.models import Job, SideFile
+from apps.sandbox.work import GZIP_WINDOW, JobError, Program
+from barnraise.storage import make_durable
+
+LOST: tuple[type[Exception], ...] = (FileNotFoundError, *BAD_GZIP)
 
 
 class StoredSideFiles(Mapping[str, bytes]):
@@ -17,16 +23,27 @@ class StoredSideFiles(Mapping[str, bytes]):
     def __getitem__(self, name: str) -> bytes:
         try:
             with default_storage.open(self.stored_names[name]) as file:
-                content: bytes = file.read()
-        except FileNotFoundError:
-            raise JobError(f"The side file {name} is missing from storage. Submit the job again.") from None
-        return content
+                return isal_zlib.decompress(file.read(), GZIP_WINDOW)
+        except LOST as error:
+            raise JobError(
+                f"The side file {name} is missing or corrupt in storage. Submit the job again."
+            ) from error
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.stored_names)
 
     def __len__(self) -> int:
         return len(self.stored_names)
+
+
+def store_side_files(job: Job, side_files: Mapping[str, bytes]) -> None:
+    for number, (name, content) in enumerate(side_files.items()):
+        packed = isal_zlib.compress(content, wbits=GZIP_WINDOW)
+        stored_name = default_storage.save(f"{job.folder}/side/{number}.gz", ContentFile(packed))
+        make_durable(stored_name)
+        SideFile.objects.create(
+            job=job, name=name, stored_name=stored_name, size=len(content), stored_size=len(packed)
+        )
 
 
 def side_files_of(job: Job) -> Mapping[str, bytes]:

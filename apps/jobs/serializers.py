@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 
+from apps.accounts.api import Strict
 from apps.datasets.access import datasets_open_to
 from apps.datasets.models import Audience, Dataset
 from apps.datasets.serializers import DescriptionSerializer
@@ -35,16 +36,6 @@ class OpenDataset(serializers.PrimaryKeyRelatedField[Dataset]):
 
     def get_queryset(self) -> QuerySet[Dataset]:
         return datasets_open_to(self.context["request"].user)
-
-
-class Strict(Plain):
-    """Refuses a field that it does not know, since a misspelt one would otherwise pass for its default."""
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unknown := set(self.initial_data) - set(self.fields):
-            message = f"This field cannot be set here. These can: {', '.join(self.fields)}."
-            raise serializers.ValidationError(dict.fromkeys(sorted(unknown), message))
-        return attrs
 
 
 class NewJobSerializer(Strict, serializers.ModelSerializer[Job]):
@@ -161,7 +152,7 @@ class AnswerPageSerializer(Plain):
     rows = RowSerializer(many=True)
 
 
-class AnswerDatasetSerializer(Strict, DescriptionSerializer):
+class AnswerDatasetSerializer(DescriptionSerializer):
     format = serializers.ChoiceField(["jsonl", "lines"], required=False)
     chunk_size = serializers.IntegerField(min_value=1, required=False)
 

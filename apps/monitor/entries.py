@@ -30,11 +30,9 @@ def describe_entry(job: Job, entry: ScheduleEntry, user: User | AnonymousUser) -
 
 
 def _first_records(entry: ScheduleEntry) -> list[str]:
-    start, stop = entry.start, min(entry.start + SHOWN_RECORDS, entry.stop)
-    if not entry.chunk.stored_name:
-        return [str(entry.chunk.first_record + offset) for offset in range(start, stop)]
+    count = min(SHOWN_RECORDS, entry.stop - entry.start)
     try:
-        return [brief(shown.record) for shown in islice(records_of(entry.chunk), start, stop)]
+        return [brief(shown.record) for shown in islice(records_of(entry.chunk, entry.start), count)]
     except Refusal as refusal:
         return [str(refusal)]
 

@@ -8,11 +8,10 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.template.loader import render_to_string
 
 from apps.dispatch.reasons import why_waiting
-from apps.dispatch.scan import describe_scan
 from apps.jobs.access import jobs_of
 from apps.jobs.forecast import seconds_left
 from apps.jobs.models import Job
-from apps.jobs.schedule import next_chunk, unscanned
+from apps.jobs.schedule import next_chunk, riders_of, unscanned
 from apps.monitor.shares import mismatches_of, shares_of
 from apps.monitor.throughput import history_of, rates_of
 
@@ -23,7 +22,7 @@ SHOWN = 20
 
 def measure(job: Job, user: User | AnonymousUser, *, now: datetime) -> dict[str, Any]:
     """The figures that take queries over the job's attempts, and so are read less often than its cells."""
-    riders = describe_scan(job).riders
+    riders = riders_of(job) if job.state == Job.State.RUNNING else []
     own = set(jobs_of(user).filter(pk__in=[rider.pk for rider in riders]).values_list("pk", flat=True))
     return {
         "perms": PermWrapper(user),

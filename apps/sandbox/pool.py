@@ -10,14 +10,13 @@ from typing import Any, TypeVar
 from isal import isal_zlib
 
 from apps.sandbox.child import Child, ChildDied, Facts, SlowBatch
-from apps.sandbox.work import CorruptChunk, JobError, Mapped, Piece, Program, SandboxLost
+from apps.sandbox.work import GZIP_WINDOW, CorruptChunk, JobError, Mapped, Piece, Program, SandboxLost
 from barnraise import limits
 
 T = TypeVar("T")
 
 IDLE_CHILDREN = os.cpu_count() or 1
 UNEXPLAINED_DEATHS = 3
-GZIP_WINDOW = 31
 # Unlike the heap, buffers run out with an error that the job sees.
 REFUSED_MEMORY = re.compile(r"RangeError: .*(allocation failed|[Oo]ut of memory|Unable to grow)")
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from barnraise import limits
 
+# How zlib is asked for gzip, in which chunks and side files are stored.
+GZIP_WINDOW = 31
+
 
 class JobError(Exception):
     """The job's own fault. The message is for its owner, and names the line of code and the record."""

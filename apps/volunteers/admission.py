@@ -16,6 +16,7 @@ from apps.volunteers.sites import allows_origin
 from barnraise import limits
 
 BLOCKED = "This server's staff have asked that this browser no longer take part."
+TOO_MANY = "Too many volunteers are connected from your network."
 
 # Every dispatch transaction runs this, and the ORM would spend longer building it than Postgres running it.
 ACCESS_SQL = """
@@ -48,6 +49,10 @@ class TurnedAway(Exception):
         self.reason, self.retry = reason, retry
 
 
+def network_of_socket(scope: Mapping[str, Any]) -> str:
+    return network_of((scope.get("client") or [""])[0])
+
+
 def admit(scope: Mapping[str, Any], token: str) -> Visit:
     now = timezone.now()
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
@@ -61,9 +66,9 @@ def admit(scope: Mapping[str, Any], token: str) -> Visit:
     browser = browser_of(headers)
     if filtered := why_filtered(browser, BrowserRule.objects.all()):
         raise TurnedAway(filtered.message)
-    network = network_of((scope.get("client") or [""])[0])
+    network = network_of_socket(scope)
     if online_visits(now=now).filter(network=network).count() >= limits.SOCKETS_PER_NETWORK:
-        raise TurnedAway("Too many volunteers are connected from your network.", retry=True)
+        raise TurnedAway(TOO_MANY, retry=True)
     return Visit.objects.create(
         volunteer=volunteer, network=network, effort=volunteer.effort, seen_at=now, **browser.as_fields()
     )

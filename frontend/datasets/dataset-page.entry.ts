@@ -2,7 +2,14 @@
 
 import { call } from "./client.ts";
 import { onFilesChosen, sizeInWords } from "./dropzone.ts";
-import { partitioned, type Progress, resumeUpload, type Settings, uploadDataset } from "./upload.ts";
+import {
+  partitioned,
+  type Progress,
+  progressInWords,
+  resumeUpload,
+  type Settings,
+  uploadDataset,
+} from "./upload.ts";
 
 const form = document.querySelector<HTMLFormElement>("#dataset_form")!;
 const panel = document.querySelector<HTMLElement>("#dataset-upload");
@@ -14,8 +21,7 @@ function part<Kind extends HTMLElement>(selector: string): Kind {
 function showProgress({ phase, done, total }: Progress): void {
   part("#upload-progress").hidden = false;
   part<HTMLProgressElement>("#upload-progress progress").value = total ? done / total : 0;
-  const doing = phase === "uploading" ? "Uploading" : "Cutting into chunks";
-  part("#upload-progress output").textContent = `${doing}: ${sizeInWords(done)} of ${sizeInWords(total)}`;
+  part("#upload-progress output").textContent = progressInWords({ phase, done, total });
   onbeforeunload = phase === "uploading" ? (event) => event.preventDefault() : null;
 }
 

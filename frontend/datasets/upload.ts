@@ -1,6 +1,7 @@
 /** Uploads files in pieces, goes on where an earlier try stopped, and waits for partitioning. */
 
 import { call, type Dataset, persist, Refusal, sleep } from "./client.ts";
+import { sizeInWords } from "./dropzone.ts";
 
 export type { Dataset };
 export type Settings = Record<string, string | number | boolean | null | undefined>;
@@ -13,6 +14,11 @@ export interface Progress {
 export type OnProgress = (progress: Progress) => void;
 
 const PIECES_AT_ONCE = 3;
+
+export function progressInWords({ phase, done, total }: Progress): string {
+  const doing = phase === "uploading" ? "Uploading" : "Cutting into chunks";
+  return total ? `${doing}: ${sizeInWords(done)} of ${sizeInWords(total)}` : `${doing}…`;
+}
 
 /** Resolves once the dataset is ready or has failed. */
 export async function uploadDataset(

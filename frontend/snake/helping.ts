@@ -28,7 +28,6 @@ function show(status: Status): void {
 }
 
 export function showHelping(): void {
-  Barnraise.on("change", show);
   Barnraise.on("progress", show);
   part("help").onclick = () => Barnraise.ask();
   show(Barnraise.status());

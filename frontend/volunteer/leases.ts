@@ -9,7 +9,7 @@ import {
   type ToServer,
 } from "./protocol.ts";
 import { JobFailed, type Mapped, type Sandbox } from "./sandbox.ts";
-import { type Chunk, type Opened, OverCap, pack, type Transfers, utf8 } from "./transfers.ts";
+import { type Chunk, type Opened, OverCap, pack, type Transfers, unpack, utf8 } from "./transfers.ts";
 
 /** A timer cannot be trusted with less. */
 const SHORTEST_REST_MS = 4;
@@ -92,7 +92,7 @@ export class Leases {
       const chunk = this.transfers.chunkOf(lease);
       await Promise.all([
         chunk.download,
-        ...tasks.map(async ({ job }) => await this.#sideFiles(this.#jobs.get(job)!)),
+        ...tasks.map((task) => this.#fetchSideFiles(task)),
       ]);
       this.#ready.push({ lease, tasks, chunk });
       this.#fillSlots();
@@ -142,9 +142,18 @@ export class Leases {
     if (released.length) this.outside.send({ type: "release", attempts: released });
   }
 
+  /** A damaged one fails its own job, and not those that ride with it. */
+  async #fetchSideFiles(task: Held): Promise<void> {
+    await this.#sideFiles(this.#jobs.get(task.job)!).catch((error) => {
+      if (!(error instanceof JobFailed)) throw error;
+      this.#fail(task, error);
+    });
+  }
+
   #sideFiles({ sideFiles, files }: Job): Promise<SideFile[]> {
     for (const { name, url, size } of sideFiles.filter(({ name }) => !files.has(name))) {
-      files.set(name, this.transfers.download(url, size).then(({ bytes }) => ({ name, bytes })));
+      const unpacked = this.transfers.download(url, size).then(({ bytes }) => unpack(bytes, name));
+      files.set(name, unpacked.then((bytes) => ({ name, bytes })));
     }
     return Promise.all(files.values());
   }

@@ -21,6 +21,13 @@ export function pack(output: ArrayBuffer): Promise<ArrayBuffer> {
   return through(new CompressionStream("gzip"), output);
 }
 
+/** Damage is the job's trouble and not the network's, so the server gets to look at the file itself. */
+export function unpack(packed: ArrayBuffer, what: string): Promise<ArrayBuffer> {
+  return through(new DecompressionStream("gzip"), packed).catch(() => {
+    throw new JobFailed(`${what} could not be unpacked.`);
+  });
+}
+
 export interface Opened {
   text: string;
   requestMs: number;
@@ -43,12 +50,8 @@ export class Chunk {
     const download = await this.download;
     if (!download) return { text: "", requestMs: 0, unpackMs: 0 };
     const started = performance.now();
-    try {
-      const text = utf8.decode(await through(new DecompressionStream("gzip"), download.bytes));
-      return { text, requestMs: download.ms, unpackMs: performance.now() - started };
-    } catch {
-      throw new JobFailed("The chunk could not be unpacked.");
-    }
+    const text = utf8.decode(await unpack(download.bytes, "The chunk"));
+    return { text, requestMs: download.ms, unpackMs: performance.now() - started };
   }
 }
 

@@ -1,10 +1,11 @@
 /** The form's data: files that upload as soon as they are dropped, a dataset, or a range. */
 
 import { call, type Dataset } from "../datasets/client.ts";
-import { onFilesChosen, sizeInWords } from "../datasets/dropzone.ts";
+import { onFilesChosen } from "../datasets/dropzone.ts";
 import {
   partitioned,
   type Progress,
+  progressInWords,
   retryDataset,
   type Settings,
   uploadDataset,
@@ -149,8 +150,7 @@ export class Source {
 
 function showProgress({ phase, done, total }: Progress): void {
   const [label, bar] = byId("upload").children as unknown as [HTMLElement, HTMLProgressElement];
-  const doing = phase === "uploading" ? "Uploading" : "Cutting into chunks";
   byId("upload").hidden = false;
-  label.textContent = total ? `${doing}: ${sizeInWords(done)} of ${sizeInWords(total)}` : `${doing}…`;
+  label.textContent = progressInWords({ phase, done, total });
   bar.value = total && done / total;
 }

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 TERM = timedelta(seconds=8)
 # More than bad luck explains: such work would otherwise take a worker down for ever.
 MOST_LAPSES = 10
+# An advisory lock. One sweep runs at a time, and none while a starting machine migrates the tables.
+UPKEEP_LOCK = 0x6261726E
 
 
 class Claimable(models.Model):

@@ -5,6 +5,7 @@ from collections import Counter
 
 from tests.browser.volunteering import status_of, until, volunteer
 from tests.factories import WORD_COUNT
+from tests.stack import wait_for
 
 SMALL_CHUNKS = ("--chunk-size", 20_000)
 
@@ -75,3 +76,18 @@ def test_a_server_or_trusted_dataset_sends_not_one_byte_to_an_anonymous_visitor(
     assert jobs.ended(private)["bytes_served"] == jobs.status(trusted)["bytes_served"] == 0
     with volunteer(browser, stack, trusted=True):
         assert jobs.ended(trusted)["computed_by"] == {"volunteers": 1, "server": 0}
+
+
+def test_a_trusted_browser_computes_nothing_from_a_damaged_side_file(browser, stack, jobs, tmp_path):
+    (tmp_path / "table.txt").write_text(prose(100))
+    code = 'function map(n, emit, context) { emit(n, context.text("table.txt")); }'
+    job = jobs.start(code, "--range", 1, "--side-file", tmp_path / "table.txt")
+    wait_for(lambda: jobs.status(job)["state"] == "running")
+    [stored] = (stack.home / "storage" / "jobs" / str(job) / "side").iterdir()
+    content = bytearray(stored.read_bytes())
+    content[len(content) // 2] ^= 4
+    stored.write_bytes(content)
+    with volunteer(browser, stack, trusted=True):
+        status = jobs.ended(job)
+    assert (status["state"], status["computed_by"]["volunteers"]) == ("failed", 0)
+    assert "table.txt is missing or corrupt" in status["error"]

@@ -9,6 +9,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from apps.datasets.preview import records_of
 from apps.hybrid.computing import compute_next
 from apps.hybrid.reducing import reduce_next
 from apps.jobs import preflight
@@ -84,6 +85,20 @@ def test_a_damaged_chunk_fails_the_job_until_it_is_restored(job, harm, sampled):
     check_fails(job, "data.txt", "dataset again")
     path.write_bytes(backup)
     check_retry_succeeds(job)
+
+
+def test_a_damaged_side_file_fails_the_job(job, harm):
+    job = make_job(WORD_COUNT, job.dataset, {"words.txt": "\n".join(WORDS).encode()})
+    harm(job.side_files.get().stored_name)
+    check_fails(job, "words.txt", "missing or corrupt")
+
+
+@pytest.mark.parametrize("harm", ["missing", "cut short", "one bit changed"], indirect=True)
+def test_the_records_of_a_damaged_chunk_are_refused_with_the_cause(job, harm):
+    chunk = job.dataset.chunks.get(number=0)
+    harm(chunk.stored_name)
+    with pytest.raises(Refusal, match="Chunk 0 of dataset"):
+        list(records_of(chunk))
 
 
 def test_one_retry_computes_all_damaged_results_again_and_no_others(job, harm):

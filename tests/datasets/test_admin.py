@@ -28,7 +28,7 @@ def test_the_preview_shows_records_as_text(signed_in, owner):
 def test_a_damaged_chunk_is_reported_in_place_of_the_preview(signed_in, owner, settings):
     dataset = partitioned(queued(owner, b"a\n"))
     (settings.MEDIA_ROOT / dataset.chunks.get().stored_name).write_bytes(b"junk")
-    assert "chunk is damaged" in signed_in.get(f"{PAGES}{dataset.pk}/change/").text
+    assert "(a.txt from line 1) is corrupt in storage" in signed_in.get(f"{PAGES}{dataset.pk}/change/").text
 
 
 def test_a_failure_shows_the_files_top_and_can_be_mended_in_place(signed_in, owner):

@@ -142,6 +142,14 @@ def test_a_request_that_makes_no_sense_makes_no_dataset(call, body):
     assert not Dataset.objects.exists()
 
 
+def test_a_misspelt_option_is_refused_rather_than_left_at_its_default(call):
+    refused = call("post", files=[{"name": "a.csv", "size": 1}], header_lines=3)
+    assert (refused.status_code, list(refused.json())) == (400, ["header_lines"])
+    assert not Dataset.objects.exists()
+    made = call("post", range=1, audience="public").json()
+    assert call("patch", f"{made['id']}/", audiance="server").status_code == 400
+
+
 def test_another_owners_dataset_is_hidden_until_shared_and_never_changeable(call, put, owner, make_owner):
     dataset = partitioned(queued(make_owner("other"), b"secret\n"))
     path = f"{dataset.pk}/"

@@ -5,7 +5,10 @@ import json
 from contextlib import asynccontextmanager
 
 import pytest
+from channels.testing import WebsocketCommunicator
 
+from apps.dispatch import consumer
+from barnraise import limits
 from tests.factories import WORD_COUNT
 from tests.socket_volunteer import SocketVolunteer, make_tokens, open_socket
 from tests.words import counted, words
@@ -83,3 +86,27 @@ def test_a_strangers_malformed_output_is_an_error_where_it_could_go_unchecked(st
     assert asyncio.run(asyncio.wait_for(scenario(), 240)) == [(0, 1), (1, 1), (2, 1)]
     last = "Job.objects.latest('pk').attempts.filter(outcome='erred', error__contains='malformed').count()"
     assert int(stack.shell(f"from apps.jobs.models import Job; print({last})")) == 2
+
+
+def test_one_network_cannot_hold_more_silent_sockets_than_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "SOCKETS_PER_NETWORK", 2)
+    monkeypatch.setattr(consumer, "hub_of", lambda loop: None)
+
+    async def is_kept(address):
+        socket = WebsocketCommunicator(consumer.VolunteerConsumer.as_asgi(), "/ws/volunteer/")
+        socket.scope["client"] = (address, 1)
+        sockets.append(socket)
+        await socket.connect()
+        return await socket.receive_nothing()
+
+    async def scenario():
+        kept = [await is_kept(address) for address in ("10.0.0.1", "10.0.0.2", "10.0.0.3", "10.0.1.1")]
+        assert kept == [True, True, False, True]
+        assert "Too many" in (await sockets[2].receive_json_from())["reason"]
+        await sockets.pop(0).disconnect()
+        assert await is_kept("10.0.0.4")
+        for socket in sockets:
+            await socket.disconnect()
+
+    sockets = []
+    asyncio.run(scenario())

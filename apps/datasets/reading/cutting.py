@@ -13,7 +13,7 @@ from apps.datasets.reading.options import ReadOptions, ending_of
 from apps.datasets.reading.sources import BLOCK_BYTES, Unreadable, file_names, read_path, unpack
 from apps.datasets.reading.table import read_csv
 from apps.datasets.reading.text import Batch, read_lines, without_cr
-from apps.sandbox.work import Piece
+from apps.sandbox.work import GZIP_WINDOW, Piece
 from barnraise import limits
 from barnraise.errors import Refusal
 
@@ -42,7 +42,7 @@ class Cut(NamedTuple):
         return sum(map(len, self.parts))
 
     def packed(self) -> bytes:
-        gzip = isal_zlib.compressobj(level=2, wbits=16 + isal_zlib.MAX_WBITS)
+        gzip = isal_zlib.compressobj(level=2, wbits=GZIP_WINDOW)
         return b"".join([gzip.compress(b"".join(self.parts)), gzip.flush()])
 
 

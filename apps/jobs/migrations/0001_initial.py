@@ -327,8 +327,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=200)),
-                ("stored_name", models.TextField()),
+                (
+                    "stored_name",
+                    models.TextField(help_text="Stored as gzip, so that every worker notices damage."),
+                ),
                 ("size", models.IntegerField()),
+                ("stored_size", models.IntegerField()),
             ],
         ),
     ]

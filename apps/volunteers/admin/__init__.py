@@ -1,3 +1,3 @@
-from apps.volunteers.admin import people, rules, sites
+from apps.volunteers.admin import invites, rules, sites, volunteers
 
-__all__ = ["people", "rules", "sites"]
+__all__ = ["invites", "rules", "sites", "volunteers"]

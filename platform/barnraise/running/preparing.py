@@ -12,10 +12,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from apps.accounts.tokens import issue_home_token
+from barnraise.claims import UPKEEP_LOCK
 from barnraise.errors import Refusal
 from barnraise.home import Home, write_private
-
-PREPARING_LOCK = 0x6261726E
 
 
 @contextmanager
@@ -23,7 +22,7 @@ def preparing() -> Iterator[None]:
     """Bring the tables up to date, and keep other hosts waiting for the length of the block."""
     try:
         with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [PREPARING_LOCK])
+            cursor.execute("SELECT pg_advisory_lock(%s)", [UPKEEP_LOCK])
     except OperationalError as error:
         raise Refusal(f"Could not reach the database. Check DATABASE_URL. {error}") from error
     try:
