@@ -38,6 +38,12 @@ def test_a_folder_of_other_things_is_not_taken_for_a_home(idle):
     assert (idle.home / "scratch" / "thesis.tex").exists()
 
 
+def test_storage_that_cannot_be_written_stops_the_start(idle, tmp_path):
+    (tmp_path / "a file").touch()
+    idle.env["BARNRAISE_STORAGE"] = str(tmp_path / "a file" / "storage")
+    assert "Cannot write to" in refusal(idle, "up", "--port", 0)
+
+
 def test_a_port_in_use_is_named(idle):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal(idle, "up", "--port", taken.getsockname()[1])

@@ -2,8 +2,10 @@
 
 import json
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -13,7 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from apps.accounts.tokens import issue_home_token
 from barnraise.claims import UPKEEP_LOCK
-from barnraise.errors import Refusal
+from barnraise.errors import Refusal, means_full_disk
 from barnraise.home import Home, write_private
 
 
@@ -31,6 +33,8 @@ def preparing() -> Iterator[None]:
             from barnraise.running.bucket import prepare_bucket  # boto3 is slow to import.
 
             prepare_bucket()
+        else:
+            _prepare_folder(settings.MEDIA_ROOT)
         yield
     finally:
         connection.close()
@@ -45,6 +49,19 @@ def _migrate() -> None:
             "Nothing was changed. Upgrade Barnraise to use it."
         )
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def _prepare_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        # On a full disk the server must still start, so that jobs and datasets can be deleted.
+        if not means_full_disk(error):
+            raise Refusal(
+                f"Cannot write to {folder}: {error.strerror}. Check BARNRAISE_STORAGE and, under systemd, "
+                "the unit's ReadWritePaths."
+            ) from error
 
 
 def first_admin() -> tuple[User, str | None]:
