@@ -58,11 +58,9 @@ def unscanned(job: Job) -> QuerySet[ScheduleEntry]:
     return entries.order_by("chunk_number", "number")
 
 
-def next_chunk(job: Job) -> int | None:
+def next_entry(job: Job) -> ScheduleEntry | None:
     """The job's cursor. It is read off the entries, so no row has to be locked to move it."""
-    chunks = unscanned(job).values_list("chunk_number", flat=True)
-    ahead = chunks.filter(chunk_number__gte=job.joined_at_chunk).first()
-    return chunks.first() if ahead is None else ahead
+    return unscanned(job).filter(chunk_number__gte=job.joined_at_chunk).first() or unscanned(job).first()
 
 
 def shared_ms(dataset: Dataset) -> float:
@@ -91,5 +89,5 @@ def riders_of(job: Job) -> list[Job]:
 
 def join_point(job: Job) -> int:
     """A job that starts or resumes joins the scan that is under way."""
-    cursors = (next_chunk(rider) for rider in riders_of(job))
-    return next((cursor for cursor in cursors if cursor is not None), job.joined_at_chunk)
+    cursors = map(next_entry, riders_of(job))
+    return next((cursor.chunk_number for cursor in cursors if cursor), job.joined_at_chunk)

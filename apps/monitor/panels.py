@@ -11,7 +11,7 @@ from apps.dispatch.reasons import why_waiting
 from apps.jobs.access import jobs_of
 from apps.jobs.forecast import seconds_left
 from apps.jobs.models import Job
-from apps.jobs.schedule import next_chunk, riders_of, unscanned
+from apps.jobs.schedule import next_entry, riders_of
 from apps.monitor.shares import mismatches_of, shares_of
 from apps.monitor.throughput import history_of, rates_of
 
@@ -42,9 +42,8 @@ def measure(job: Job, user: User | AnonymousUser, *, now: datetime) -> dict[str,
 
 def panels_of(job: Job, measured: dict[str, Any]) -> dict[str, Any]:
     """Each panel's HTML by name, the throughput chart, and the cell at the scan's cursor."""
-    cursor = next_chunk(job) if job.state == Job.State.RUNNING else None
-    entry = None if cursor is None else unscanned(job).filter(chunk_number=cursor).first()
-    context = {**measured, "job": job, "cursor": cursor, "skipped": job.skipped[:SHOWN]}
+    entry = next_entry(job) if job.state == Job.State.RUNNING else None
+    context = {**measured, "job": job, "cursor": entry and entry.chunk_number, "skipped": job.skipped[:SHOWN]}
     context["counters"] = sorted(job.counters.items())[:SHOWN]
     panels = {name: render_to_string(f"monitor/panels/{name}.html", context) for name in PANELS}
     return {

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import Sum
 
 from apps.jobs.models import Job
-from apps.jobs.schedule import next_chunk, riders_of
+from apps.jobs.schedule import next_entry, riders_of
 from tests.factories import WORD_COUNT, answer_of, make_job, make_user
 from tests.words import counted, words, words_dataset
 
@@ -52,7 +52,7 @@ def test_a_late_job_joins_at_the_cursor_wraps_round_and_keeps_input_order(crowd,
         crowd.step()
     cursor = len(member.heard_of("lease"))
     late = start(dataset, IN_ORDER)
-    assert (next_chunk(late), riders_of(late)) == (cursor, [first])
+    assert (next_entry(late).chunk_number, riders_of(late)) == (cursor, [first])
     crowd.finish(first, late)
     its = [lease["piece"]["firstRecord"] for lease in member.heard_of("lease") if late.pk in jobs_in(lease)]
     assert its == [*range(cursor, 40), *range(cursor)]

@@ -168,3 +168,13 @@ def test_malformed_output_is_refused(output):
 def test_a_key_in_the_wrong_part_is_refused():
     with pytest.raises(BadOutput, match="wrong part"):
         validate(output_of(b'[["k"],[1]]\n', b'[["k"],[1]]\n'), 2)
+
+
+def test_keys_that_differ_in_one_character_or_in_length_stay_apart():
+    alike = [
+        "\0" * place + letter + "\0" * (length - place - 1)
+        for length in range(1, 19)
+        for place in range(length)
+        for letter in "\0\1ÿĀ"
+    ]
+    check(alike * 2, FOLD, size=500, parts=2)
