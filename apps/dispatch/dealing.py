@@ -193,7 +193,8 @@ def _stragglers(job: Job, *, for_server: bool, leased_before: datetime) -> Query
         )
     elif not server_takes_stragglers(job):
         entries = entries.exclude(needs=Needs.ANYONE)
-    return entries.filter(pk__in=overdue.values("entry"))
+    # Not a subquery: while Postgres takes a new job's rows for few, it would run that once for each entry.
+    return entries.filter(pk__in=list(overdue.values_list("entry", flat=True)))
 
 
 def _mark_leased(entries: Sequence[ScheduleEntry]) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q
 
-from apps.dispatch.locks import free
+from apps.dispatch.locks import update_free
 from apps.dispatch.reports import Report
 from apps.dispatch.roster import Roster, available_visits
 from apps.dispatch.settlement import settle
@@ -26,10 +26,8 @@ def give_up_on_partners(*, now: datetime) -> int:
         job__state=Job.State.RUNNING, state=ScheduleEntry.State.WAITING, needs=ScheduleEntry.Needs.PARTNER
     )
     gone = ~Q(partner_network__in=available_visits(now=now).values("network"))
-    late = free(asked.filter(Q(partner_until__lt=now) | gone))
-    return ScheduleEntry.objects.filter(pk__in=late.values("pk")).update(
-        needs=ScheduleEntry.Needs.TRUSTED, partner_network="", partner_until=None
-    )
+    late = asked.filter(Q(partner_until__lt=now) | gone)
+    return update_free(late, needs=ScheduleEntry.Needs.TRUSTED, partner_network="", partner_until=None)
 
 
 @transaction.atomic
@@ -39,5 +37,4 @@ def give_up_on_second_tries(job: Job, *, now: datetime) -> None:
         erred = job.attempts.filter(
             outcome=Attempt.Outcome.ERRED, volunteer__in=job.exclusions.values("volunteer")
         )
-        waiting = free(unscanned(job).filter(pk__in=erred.values("entry")))
-        ScheduleEntry.objects.filter(pk__in=waiting.values("pk")).update(needs=ScheduleEntry.Needs.SERVER)
+        update_free(unscanned(job).filter(pk__in=erred.values("entry")), needs=ScheduleEntry.Needs.SERVER)

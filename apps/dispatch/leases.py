@@ -10,7 +10,7 @@ from django.db.models.functions import Least
 from apps.datasets.models import Chunk
 from apps.dispatch.dealing import Hand, deal
 from apps.dispatch.fairness import serving_order
-from apps.dispatch.locks import free
+from apps.dispatch.locks import update_free
 from apps.dispatch.workers import Lease, Want, reference_ms
 from apps.jobs.access import admits_volunteers, is_trusted, may_run, running_jobs
 from apps.jobs.bulk import insert_rows
@@ -39,8 +39,8 @@ def grant(wants: Sequence[Want], *, now: datetime) -> dict[Want, list[Lease]]:
 def renew(attempt_ids: Collection[int], *, until: datetime) -> None:
     """Never past an attempt's deadline. One that is locked is being settled, and needs no more time."""
     with transaction.atomic():
-        held = free(Attempt.objects.filter(pk__in=attempt_ids, outcome=Attempt.Outcome.OPEN))
-        Attempt.objects.filter(pk__in=held.values("pk")).update(expires_at=Least("deadline", Value(until)))
+        held = Attempt.objects.filter(pk__in=attempt_ids, outcome=Attempt.Outcome.OPEN)
+        update_free(held, expires_at=Least("deadline", Value(until)))
 
 
 def standing_of(job: Job, access: Access | None) -> Attempt.By | None:

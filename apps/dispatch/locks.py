@@ -30,6 +30,12 @@ def free(rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.select_for_update(skip_locked=True, no_key=True, of=["self"])
 
 
+def update_free(rows: QuerySet[Row], **fields: object) -> int:
+    """Two queries, since a subquery that locks may be run again for each row. Call it in a transaction."""
+    locked = list(free(rows).values_list("pk", flat=True))
+    return rows.model._default_manager.filter(pk__in=locked).update(**fields)
+
+
 def _held(rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.select_for_update(no_key=True, of=["self"]).order_by("pk")
 
