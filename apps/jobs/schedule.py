@@ -14,6 +14,10 @@ from barnraise import limits
 
 # Many visits last a minute or two, so an entry must take seconds if little is to be lost with one.
 ENTRY_SECONDS = 2
+# Cores stand idle during a newcomer's first entry and a job's last. So a short job is cut finer, if its
+# dataset is a range and more entries bring no more downloads.
+SHORT_ENTRY_SECONDS = 0.5
+AMPLE_ENTRIES = 100
 
 # One download, inflate and decode, as the computing time that it is worth.
 SHARED_MS_PER_BYTE = 5 / limits.MIB
@@ -40,7 +44,11 @@ def entry_size(trial: Trial, dataset: Dataset) -> int | None:
     """The most records that an entry may hold, or None if chunks must stay whole."""
     if trial.whole_chunks:
         return None
-    by_cost = int(ENTRY_SECONDS * 1000 / max(trial.record_ms, 1e-6))
+    records_a_second = 1000 / max(trial.record_ms, 1e-6)
+    by_cost = int(ENTRY_SECONDS * records_a_second)
+    if not dataset.size:
+        finer = max(int(SHORT_ENTRY_SECONDS * records_a_second), dataset.records // AMPLE_ENTRIES)
+        by_cost = min(by_cost, finer)
     least = math.ceil(dataset.records / max(limits.ENTRIES - dataset.chunk_count, 1))
     return max(min(by_cost, trial.most_records), least, 1)
 

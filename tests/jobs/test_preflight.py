@@ -32,6 +32,14 @@ def test_a_job_with_an_init_gets_whole_chunks(db):
     assert ranges(make_job(code, make_dataset("1\n" * 2000))) == [(0, 0, 2000)]
 
 
+@pytest.mark.parametrize(
+    ("records", "size", "seconds"), [(100, 0, 0.5), (10_000, 0, 1), (10**6, 0, 2), (10_000, 80_000, 2)]
+)
+def test_only_a_short_job_on_a_range_is_cut_finer(records, size, seconds):
+    trial = Trial(1, 10, 0, [], "", {}, whole_chunks=False, reduce_error="")
+    assert entry_size(trial, Dataset(records=records, chunk_count=1, size=size)) == 100 * seconds
+
+
 @given(st.floats(0, 1e5), st.integers(0, 10**9), st.integers(1, 10**15), st.integers(1, 10_000))
 def test_no_job_has_more_entries_than_the_limit(record_ms, output_bytes, records, chunks):
     trial = Trial(1, record_ms, output_bytes, [], "", {}, whole_chunks=False, reduce_error="")
