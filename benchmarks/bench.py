@@ -7,8 +7,8 @@ import statistics
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,6 +52,12 @@ class Bench(ExitStack):
     @cached_property
     def server(self) -> Server:
         return Server(self.enter_context(Stack(self.scratch / "home")))
+
+    @contextmanager
+    def new_server(self) -> Iterator[Server]:
+        """For rows about memory: what earlier parts left in the usual server would hide any growth."""
+        with TemporaryDirectory(dir=self.scratch) as folder, Stack(Path(folder) / "home") as stack:
+            yield Server(stack)
 
     @cached_property
     def unshared(self) -> Server:

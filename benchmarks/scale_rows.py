@@ -4,6 +4,7 @@ import asyncio
 import os
 import statistics
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from playwright.sync_api import Page
 
@@ -28,39 +29,50 @@ FRAME_GAPS = """() => new Promise((done) => {
 
 def ten_times_the_data(bench: Bench) -> None:
     """The large dataset is the same log under ten names."""
-    log, out, server = bench.file(LOG), bench.scratch / "answer", bench.server
+    log, out = bench.file(LOG), bench.scratch / "answer"
     copies = [bench.scratch / f"{n}.log" for n in range(10)]
     for copy in copies:
         os.link(log, copy)
-    memory = {}
+    memory: dict[int, list[int]] = {}
 
     def run(count: int) -> float:
         with server.watching_memory() as peaks:
             seconds = server.run(MONTHS.code, *copies[:count], out=out)
-        memory[count] = max(peaks.values(), default=0)
+        memory.setdefault(count, []).append(max(peaks.values(), default=0))
         right = {month: hits * count for month, hits in bench.matches(log, QUESTIONS[0]).items()}
         assert as_counts(out.read_text().splitlines()) == right
         server.clear()
         return seconds
 
-    one, ten = bench.medians({count: lambda count=count: run(count) for count in (1, 10)}).values()
+    with bench.new_server() as server:
+        one, ten = bench.medians({count: partial(run, count) for count in (1, 10)}).values()
+    # Memory is rarely given back, so only the first small run is free of the large ones.
+    small, large = memory[1][0], max(memory[10])
     bench.report(
         f"Hits per month from {10 * log.stat().st_size / GIB:.0f} GiB of raw files, against a tenth of that",
-        f"**{ten / one:.1f}** times the time ({ten:.0f} s); largest process {memory[10] / 1e6:.0f} MB "
-        f"against {memory[1] / 1e6:.0f} MB",
+        f"**{ten / one:.1f}** times the time ({ten:.0f} s); largest process {large / 1e6:.0f} MB "
+        f"against {small / 1e6:.0f} MB",
         "in proportion; flat",
-        ten / one <= 11 and memory[10] <= 1.25 * memory[1],
+        ten / one <= 11 and large <= 1.25 * small,
     )
 
 
 def ten_times_the_entries(bench: Bench) -> None:
-    server, many = bench.server, int(100_000 * bench.scale)
-    tokens = make_tokens(server.stack, 64, trusted=True)
-    with chromium() as browser, visitor(browser) as page:
+    many = int(100_000 * bench.scale)
+    memory: list[int] = []
+    gaps: list[float] = []
+
+    def run(entries: int) -> float:
+        seconds, peak, its_gaps = _watched(server, page, tokens, entries)
+        memory.append(peak)
+        gaps.extend(its_gaps if entries == many else [])
+        return seconds
+
+    with bench.new_server() as server, chromium() as browser, visitor(browser) as page:
+        tokens = make_tokens(server.stack, 64, trusted=True)
         server.stack.sign_in(page)
-        (few_s, few_bytes, _), (many_s, many_bytes, gaps) = [
-            _watched(server, page, tokens, entries) for entries in (many // 10, many)
-        ]
+        few_s, many_s = bench.medians({count: partial(run, count) for count in (many // 10, many)}).values()
+    few_bytes, many_bytes = memory[0], max(memory)
     bench.report(
         f"A job of {many:,} entries with its grid open, against {many // 10:,}",
         f"**{many_s / few_s:.1f}** times the time ({many_s:.0f} s); "
