@@ -8,7 +8,7 @@ import sys
 from barnraise.running.programs import fetch_programs
 
 # Headless Chromium's own user agent counts as a bot.
-ORDINARY_USER_AGENT = (
+USER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
 )
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -8,7 +8,8 @@ from playwright.sync_api import sync_playwright
 from barnraise.home import current_home
 from barnraise.running.services import start_postgres, start_redis
 from barnraise.running.supervisor import Supervisor
-from tests.browsers import ORDINARY_USER_AGENT, launch_chromium
+from tests.browsers import USER_AGENT, launch_chromium
+from tests.factories import make_user
 from tests.stack import Stack
 
 
@@ -41,6 +42,11 @@ def _own_storage_and_quick_passwords(request):
         settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
+@pytest.fixture
+def owner(db):
+    return make_user()
+
+
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     # An endless loop would otherwise cost each test that has one half a minute.
@@ -61,7 +67,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    context = browser.new_context(user_agent=ORDINARY_USER_AGENT)
+    context = browser.new_context(user_agent=USER_AGENT)
     context.set_default_timeout(60_000)
     yield context.new_page()
     context.close()

@@ -14,7 +14,7 @@ from websockets.exceptions import WebSocketException
 from apps.sandbox.pool import warm_sandbox
 from apps.sandbox.work import JobError, Piece, Program
 from barnraise import limits
-from tests.browsers import ORDINARY_USER_AGENT
+from tests.browsers import USER_AGENT
 
 
 def make_tokens(stack, count, *, trusted=False):
@@ -27,7 +27,7 @@ def open_socket(url, network=0):
     return connect(
         f"ws{url.removeprefix('http')}/ws/volunteer/",
         origin=url,
-        user_agent_header=ORDINARY_USER_AGENT,
+        user_agent_header=USER_AGENT,
         local_addr=(f"127.{network // 256}.{network % 256}.1", 0),
         proxy=None,
         compression=None,

@@ -23,8 +23,9 @@ from apps.accounts.trust import TRUSTED_VOLUNTEERS, default_trusted_group
 from apps.feedback.models import Answer
 from apps.volunteers.models import Invite
 from barnraise import asgi
+from tests.browsers import USER_AGENT
 from tests.factories import WORD_COUNT, finish, make_dataset, make_job, make_user
-from tests.visitors import USER_AGENT, make_site, make_visit, make_volunteer, socket_headers
+from tests.visitors import make_site, make_visit, make_volunteer, socket_headers
 
 ID = 7001
 PRIVATE = "s3cret"

@@ -8,10 +8,8 @@ from apps.volunteers.browsers import browser_of
 from apps.volunteers.consent import give_consent, with_token
 from apps.volunteers.models import Invite, Site, new_key
 from apps.volunteers.sites import own_site
+from tests.browsers import USER_AGENT
 
-USER_AGENT = (
-    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
-)
 OWN_ORIGIN = "http://testserver"
 SITE_ORIGIN = "https://news.example"
 

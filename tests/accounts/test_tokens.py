@@ -1,18 +1,12 @@
 import re
 from datetime import timedelta
 
-import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Token
 from apps.accounts.roles import JOB_OWNERS
 from apps.accounts.tokens import issue_home_token, issue_token, user_of
 from tests.factories import make_user
-
-
-@pytest.fixture
-def owner(db):
-    return make_user("owner", groups=[JOB_OWNERS])
 
 
 def call_api(client, secret):

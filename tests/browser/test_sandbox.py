@@ -10,6 +10,7 @@ from selenium.webdriver.common.by import By
 from tests.browser.hosting import Listener
 from tests.browser.volunteering import press, visitor
 from tests.browsers import QUIET, chromium_path, firefox_path, geckodriver_path
+from tests.sandbox.running import ADDER
 from tests.stack import wait_for
 
 ELSEWHERE = os.environ | {"TZ": "Asia/Kolkata"}
@@ -56,7 +57,6 @@ function map(n, emit, context) {
   emit("wasm", new WebAssembly.Instance(module).exports.add(40, 2));
 }
 """
-ADD_WASM = "0061736d0100000001070160027f7f017f030201000707010361646400000a09010700200020016a0b"
 # Only browsers let a job compile a string, so the server's preflight and its own run get through.
 LOOPS_IN_BROWSERS = """
 function map(n, emit) {
@@ -147,7 +147,7 @@ def test_the_sandbox_reaches_no_network_storage_cookie_or_page(guest):
 
 
 def test_a_job_finds_no_way_out_and_gives_the_servers_answer_in_another_time_zone(guest, jobs, tmp_path):
-    (wasm := tmp_path / "add.wasm").write_bytes(bytes.fromhex(ADD_WASM))
+    (wasm := tmp_path / "add.wasm").write_bytes(ADDER)
     with Listener() as target:
         job = jobs.start(CURIOUS_JOB, "--range", 1, "--param", f"target={target.url}", "--side-file", wasm)
         # The server computes it too, and would take the credit if the two results differed.

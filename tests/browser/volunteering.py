@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from functools import cache
 
-from tests.browsers import ORDINARY_USER_AGENT
+from tests.browsers import USER_AGENT
 
 NO_DATA_LIMIT = "1000000"
 
@@ -50,7 +50,7 @@ def start_helping(page, *, effort=None):
 @contextmanager
 def visitor(browser, **options):
     """A page in a browser profile of its own."""
-    context = browser.new_context(**{"user_agent": ORDINARY_USER_AGENT} | options)
+    context = browser.new_context(**{"user_agent": USER_AGENT} | options)
     context.set_default_timeout(60_000)
     try:
         yield context.new_page()

@@ -7,8 +7,8 @@ from random import Random
 KEYS = 12
 CHUNKS = 40
 CHUNK_RECORDS = 100
-# Many quoted cells make partitioning, too, last long enough to be hit.
-FILLER = ',"a""b"' * 200
+# Many cells, and a backslash that sends each row through the parser, make partitioning slow enough to hit.
+FILLER = ',"a""b"' * 200 + ",\\"
 MODULUS = 2**31 - 1
 
 # Both phases wait on the clock, so they last long enough to be hit on any machine. Only one key is slow to

@@ -1,6 +1,7 @@
 from apps.datasets.models import Dataset
 from apps.jobs.models import Job
 from tests.datasets.stored import partitioned, queued, stored_records
+from tests.factories import make_user
 
 PAGES = "/admin/datasets/dataset/"
 
@@ -43,8 +44,8 @@ def test_a_failure_shows_the_files_top_and_can_be_mended_in_place(signed_in, own
     assert stored_records(partitioned(dataset)) == [{"k": "1", "v": "2"}]
 
 
-def test_a_shared_dataset_can_be_read_but_not_changed_or_deleted(signed_in, owner, make_owner):
-    dataset = partitioned(queued(make_owner("other"), b"secret\n", name="Theirs"))
+def test_a_shared_dataset_can_be_read_but_not_changed_or_deleted(signed_in, owner):
+    dataset = partitioned(queued(make_user("other"), b"secret\n", name="Theirs"))
     address = f"{PAGES}{dataset.pk}/"
     assert "Theirs" not in signed_in.get(PAGES).text
     assert "secret" not in signed_in.get(f"{address}change/", follow=True).text

@@ -10,6 +10,7 @@ from apps.datasets.partitioning import partition_next
 from apps.jobs.models import Job
 from barnraise import limits
 from tests.datasets.stored import partitioned, queued, stored_files, stored_records
+from tests.factories import make_user
 
 DATASETS = "/api/v1/datasets/"
 
@@ -150,8 +151,8 @@ def test_a_misspelt_option_is_refused_rather_than_left_at_its_default(call):
     assert call("patch", f"{made['id']}/", audiance="server").status_code == 400
 
 
-def test_another_owners_dataset_is_hidden_until_shared_and_never_changeable(call, put, owner, make_owner):
-    dataset = partitioned(queued(make_owner("other"), b"secret\n"))
+def test_another_owners_dataset_is_hidden_until_shared_and_never_changeable(call, put, owner):
+    dataset = partitioned(queued(make_user("other"), b"secret\n"))
     path = f"{dataset.pk}/"
     assert call("get").json()["count"] == 0
     assert call("get", path).status_code == call("get", f"{path}preview/").status_code == 404

@@ -15,13 +15,12 @@ from apps.datasets.reading.plain_rows import as_arrays
 from barnraise.errors import Refusal
 from tests.datasets.records import read, read_numbered
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 chunk_sizes = st.integers(1, 400)
 line_ends = st.sampled_from(["\n", "\r\n"])
 letters = st.characters(codec="utf-8", exclude_characters="\r\n\0")
 
 
-@seeded
+@settings(max_examples=150)
 @given(
     st.lists(st.text(letters, max_size=20)),
     line_ends,
@@ -45,7 +44,7 @@ def tables(draw):
     return width, draw(st.lists(st.lists(cells, min_size=width, max_size=width), max_size=20))
 
 
-@seeded
+@settings(max_examples=150)
 @given(tables(), st.sampled_from(",;\t§"), chunk_sizes)
 def test_rows_come_back_as_a_csv_writer_wrote_them(table, delimiter, chunk_size):
     width, rows = table
@@ -61,7 +60,7 @@ def test_rows_come_back_as_a_csv_writer_wrote_them(table, delimiter, chunk_size)
     assert read_numbered("a.csv", data, delimiter=delimiter, chunk_size=chunk_size) == expected
 
 
-@settings(seeded, max_examples=30)
+@settings(max_examples=30)
 @given(st.integers(), st.sampled_from(",\t\\]"))
 def test_the_shortcut_for_regular_rows_reads_only_what_the_parser_reads_alike(seed, delimiter):
     random, taken = Random(seed), 0
@@ -88,7 +87,7 @@ values = st.recursive(
 )
 
 
-@seeded
+@settings(max_examples=150)
 @given(st.lists(values, max_size=6), line_ends, chunk_sizes)
 def test_json_comes_back_with_no_integer_that_a_double_would_round(records, end, chunk_size):
     lines = [json.dumps(record) for record in records]
@@ -96,7 +95,7 @@ def test_json_comes_back_with_no_integer_that_a_double_would_round(records, end,
     assert read("a.jsonl", end.join(lines).encode(), chunk_size=chunk_size) == exact
 
 
-@settings(seeded, max_examples=400)
+@settings(max_examples=400)
 @given(
     st.lists(st.sampled_from([*(bytes([b]) for b in b'a1,;"\\\n\r\0 []\xe9'), b"\x1f\x8b", b"\xff\xfe"])),
     st.sampled_from(["a.txt", "a.csv", "a.jsonl"]),

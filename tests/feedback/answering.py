@@ -1,4 +1,5 @@
-from tests.visitors import OWN_ORIGIN, USER_AGENT
+from tests.browsers import USER_AGENT
+from tests.visitors import OWN_ORIGIN
 
 ANSWER = {"smoothness": 5, "opinion": 4, "part": "declined"}
 

@@ -15,8 +15,6 @@ from apps.sandbox.work import Program
 from barnraise import limits
 from tests.sandbox.running import SUM, answer, chunks_of, mapped, numbers
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
-
 EMIT = "function map(line, emit) { const [key, value] = JSON.parse(line); emit(key, [value]); }\n"
 LIST = "const reduce = (key, values) => values.flat();\n"
 FOLD = "const combine = (a, b) => a.concat(b);\n"
@@ -60,7 +58,7 @@ def check(keys, functions, *, size, parts):
     assert [(rank(key), value) for key, value in found] == ordered
 
 
-@seeded
+@settings(max_examples=60)
 @given(
     keys=st.lists(keys, min_size=1, max_size=12).flatmap(
         lambda pool: st.lists(st.sampled_from(pool), min_size=1, max_size=80)

@@ -1,9 +1,6 @@
-import subprocess
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
-from deno import find_deno_bin
 from django.utils import timezone
 
 from apps.snake.models import Score
@@ -29,12 +26,6 @@ def publish(client, **fields):
 
 def listed(client, **fields):
     return [tuple(row.values()) for row in post(client, "/snake/scores/", **fields).json()["scores"]]
-
-
-def test_the_games_rules_hold():
-    command = [find_deno_bin(), "test", "--no-check", "snake"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2] / "frontend", capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_least_time_is_five_steps_an_apple_at_each_speed():

@@ -23,7 +23,7 @@ def test_a_visit_records_the_browser_and_the_effort_but_no_address():
     token = make_volunteer()
     with_token(token).update(effort=75)
     visit = make_visit(token, address="198.51.100.7")
-    assert (visit.browser, visit.browser_version, visit.system, visit.effort) == ("Chrome", 140, "Linux", 75)
+    assert (visit.browser, visit.browser_version, visit.system, visit.effort) == ("Chrome", 156, "Linux", 75)
     stored = str([*Visit.objects.values(), *Volunteer.objects.values()])
     assert "198.51" not in stored and token not in stored
 
