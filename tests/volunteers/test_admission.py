@@ -86,8 +86,8 @@ def test_a_token_of_our_own_pages_is_refused_from_an_embedding_site():
 
 
 def test_a_raised_minimum_version_applies_at_the_next_socket():
-    BrowserRule.objects.update_or_create(kind="browser", family="Chrome", defaults={"minimum": "141"})
-    with pytest.raises(TurnedAway, match="Chrome 141 or newer"):
+    BrowserRule.objects.update_or_create(kind="browser", family="Chrome", defaults={"minimum": "157"})
+    with pytest.raises(TurnedAway, match="Chrome 157 or newer"):
         make_visit()
 
 
